@@ -1,0 +1,38 @@
+"""`uv run nox` runs the checks and the tests, in the workspace's own environment."""
+
+import nox
+
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "types", "tests"]
+
+
+@nox.session
+def lint(session):
+    """Style, and the rules on what may import what."""
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("lint-imports", "--no-logo")
+
+
+@nox.session
+def types(session):
+    """mypy, strict, on the source."""
+    session.run("mypy")
+
+
+@nox.session
+def tests(session):
+    """The test suite on both stores. With no arguments, it also holds coverage to 90%."""
+    if session.posargs:
+        session.run("pytest", *session.posargs)
+        return
+    session.run("coverage", "erase")
+    session.run("coverage", "run", "-m", "pytest", "-q", "--numprocesses=auto", "--maxprocesses=4")
+    session.run("coverage", "combine", "--quiet")
+    session.run("coverage", "report", "--format=total")
+
+
+@nox.session
+def bench(session):
+    """Time the operations beside their floors. `nox -s bench -- --help` lists the options."""
+    session.run("python", "-m", "tests.benchmarks", *session.posargs)

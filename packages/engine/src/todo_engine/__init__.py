@@ -1,0 +1,94 @@
+"""Work items for coding agents and people, on PostgreSQL or SQLite. Only these names are public."""
+
+import logging
+from typing import TYPE_CHECKING, Any
+
+from todo_engine.catalog import CATALOG, GROUPS, find_operation
+from todo_engine.client import Todo
+from todo_engine.domain.enterprises import Enterprise
+from todo_engine.domain.errors import (
+    ConflictError,
+    ForbiddenError,
+    InvalidError,
+    NotFoundError,
+    TodoEngineError,
+    TooLargeError,
+    UnauthorizedError,
+    UnavailableError,
+    choices_hint,
+)
+from todo_engine.domain.item_views import Comment, Completion, ItemDetail, ItemRow, Link, NextTask, WorkItem
+from todo_engine.domain.journal import Change
+from todo_engine.domain.members import Member
+from todo_engine.domain.projects import Project
+from todo_engine.domain.sessions import Scope
+from todo_engine.domain.values import LARGEST_REQUEST, ItemType, Priority, Role, Status
+from todo_engine.engine import TodoEngine
+from todo_engine.resources import RESOURCES, Resource
+from todo_engine.runtime.definition import Operation
+from todo_engine.runtime.folder import PIN_FILE, Folder
+from todo_engine.runtime.paging import Page
+from todo_engine.runtime.presenter import as_json
+from todo_engine.runtime.settings import Settings
+from todo_engine.store.interface import ProjectStore
+
+if TYPE_CHECKING:
+    from todo_engine.container import EngineContainer
+
+__version__ = "0.1.0"
+__all__ = [
+    "CATALOG",
+    "GROUPS",
+    "LARGEST_REQUEST",
+    "PIN_FILE",
+    "RESOURCES",
+    "Change",
+    "Comment",
+    "Completion",
+    "ConflictError",
+    "EngineContainer",
+    "Enterprise",
+    "Folder",
+    "ForbiddenError",
+    "InvalidError",
+    "ItemDetail",
+    "ItemRow",
+    "ItemType",
+    "Link",
+    "Member",
+    "NextTask",
+    "NotFoundError",
+    "Operation",
+    "Page",
+    "Priority",
+    "Project",
+    "ProjectStore",
+    "Resource",
+    "Role",
+    "Scope",
+    "Settings",
+    "Status",
+    "Todo",
+    "TodoEngine",
+    "TodoEngineError",
+    "TooLargeError",
+    "UnauthorizedError",
+    "UnavailableError",
+    "WorkItem",
+    "as_json",
+    "choices_hint",
+    "find_operation",
+]
+
+# Without a handler, Python would print the log of refusals in apps that have not asked for it.
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        # The container imports SQLAlchemy, which reading the catalog should not have to wait for.
+        if name == "EngineContainer":
+            from todo_engine.container import EngineContainer
+
+            return EngineContainer
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,30 @@
+"""Every operation, as hosts need it. It is derived from the groups' methods."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from todo_engine.domain.errors import NotFoundError, choices_hint, quoted
+from todo_engine.operations.changes import Changes
+from todo_engine.operations.comments import Comments
+from todo_engine.operations.enterprises import Enterprises
+from todo_engine.operations.links import Links
+from todo_engine.operations.members import Members
+from todo_engine.operations.projects import Projects
+from todo_engine.operations.scopes import Scopes
+from todo_engine.operations.tasks import Tasks
+from todo_engine.operations.work_items import WorkItems
+from todo_engine.runtime.definition import Operation
+
+_GROUPS = (Tasks, WorkItems, Comments, Links, Changes, Scopes, Projects, Members, Enterprises)
+
+#: What each group is about, by name.
+GROUPS: Mapping[str, str] = MappingProxyType({group.NAME: group.__doc__ or "" for group in _GROUPS})
+CATALOG: Mapping[str, Operation] = MappingProxyType(
+    {operation.name: operation for group in _GROUPS for operation in group.OPERATIONS}
+)
+
+
+def find_operation(name: str) -> Operation:
+    if name not in CATALOG:
+        raise NotFoundError(f"There is no operation {quoted(name)}.", choices_hint(CATALOG, name))
+    return CATALOG[name]

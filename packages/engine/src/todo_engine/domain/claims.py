@@ -1,0 +1,36 @@
+"""Who holds a task, and for how long."""
+
+from datetime import datetime
+
+from attrs import evolve
+
+from todo_engine.domain.items import Item
+from todo_engine.domain.members import Identity
+
+
+def has_lapsed(item: Item, now: datetime) -> bool:
+    return item.lease_until is not None and item.lease_until <= now
+
+
+def has_live_claim(item: Item, now: datetime) -> bool:
+    return item.holder is not None and not has_lapsed(item, now)
+
+
+def is_holder(item: Item, identity: Identity) -> bool:
+    return (item.holder, item.holder_for) == identity.pair
+
+
+def may_move_on(item: Item, identity: Identity, now: datetime) -> bool:
+    """A task under a live claim is for its holder, or the person that it acts for, to move on."""
+    return not has_live_claim(item, now) or is_holder(item, identity) or item.holder_for == identity.actor.pk
+
+
+def claimed(item: Item, identity: Identity, session: str, now: datetime, until: datetime | None) -> Item:
+    holder, holder_for = identity.pair
+    return evolve(
+        item, holder=holder, holder_for=holder_for, claim_session=session, claimed_at=now, lease_until=until
+    )
+
+
+def unclaimed(item: Item) -> Item:
+    return evolve(item, holder=None, holder_for=None, claim_session=None, claimed_at=None, lease_until=None)

@@ -1,0 +1,85 @@
+"""Every refusal, each with a message that names the cause and a hint that says what to do."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import ClassVar
+
+MOST_CHOICES_SHOWN = 60
+LONGEST_QUOTE = 80
+
+
+class TodoEngineError(Exception):
+    """The base of every error that todo-engine raises on purpose."""
+
+    code: ClassVar[str]
+    http_status: ClassVar[int]
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message}\n{self.hint}" if self.hint else self.message
+
+    def as_json(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message, "hint": self.hint}
+
+
+class InvalidError(TodoEngineError):
+    """The call is malformed, whatever the store holds."""
+
+    code, http_status = "invalid", 400
+
+
+class UnauthorizedError(TodoEngineError):
+    """The caller is not an approved member, or the key is not valid."""
+
+    code, http_status = "unauthorized", 401
+
+
+class ForbiddenError(TodoEngineError):
+    """The caller's role does not allow this."""
+
+    code, http_status = "forbidden", 403
+
+
+class NotFoundError(TodoEngineError):
+    """It does not exist, or the caller may not see it."""
+
+    code, http_status = "not_found", 404
+
+
+class ConflictError(TodoEngineError):
+    """The call goes against what the store holds now."""
+
+    code, http_status = "conflict", 409
+
+
+class TooLargeError(TodoEngineError):
+    """The input is past a stated limit."""
+
+    code, http_status = "too_large", 413
+
+
+class UnavailableError(TodoEngineError):
+    """The database cannot be used just now."""
+
+    code, http_status = "unavailable", 503
+
+
+def quoted(value: object) -> str:
+    """A caller's value as it appears in a message: escaped, and short enough to read."""
+    text = repr(value)
+    return text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}..."
+
+
+def choices_hint(choices: Iterable[str], given: object = None) -> str:
+    """List the valid choices, after the nearest one if `given` looks like a slip."""
+    names = list(choices)
+    if not names:
+        return "There are none yet."
+    nearest = get_close_matches(given[:LONGEST_QUOTE], names, n=1) if isinstance(given, str) else []
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    more = ", and more" if len(names) > MOST_CHOICES_SHOWN else ""
+    return f"{guess}Choose from: {', '.join(names[:MOST_CHOICES_SHOWN])}{more}."

@@ -1,0 +1,82 @@
+"""What every stored record has in common.
+
+A record refers to another by `pk`, a number that is unique in its enterprise. Callers never see
+those: a result shows the name, key or id in its place.
+"""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import cache
+from typing import Any, ClassVar, TypeVar, cast
+from uuid import UUID
+
+from attrs import frozen
+
+from todo_engine.domain.words import SearchText
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@frozen(slots=False, kw_only=True)
+class Record:
+    KIND: ClassVar[str]
+    # Fields that hold another record's pk, or a tuple of them, and that record's kind.
+    REFERS: ClassVar[Mapping[str, str]] = {}
+
+
+@frozen(slots=False, kw_only=True)
+class Entity(Record):
+    """A record with an identity, whose changes are journalled."""
+
+    UNJOURNALLED: ClassVar[frozenset[str]] = frozenset({"pk", "uuid", "created_at", "updated_at"})
+    SEARCHED: ClassVar[frozenset[str]] = frozenset()
+
+    pk: int
+    uuid: str
+    created_at: datetime
+    updated_at: datetime
+
+    @property
+    def label(self) -> str:
+        """What a person calls it."""
+        return self.uuid
+
+    def search_text(self) -> SearchText:
+        """What finds it, made from the `SEARCHED` fields."""
+        return SearchText()
+
+
+@frozen(slots=False, kw_only=True)
+class Alias(Record):
+    """A name that finds an entity: a member's names, an item's former id, a project's folder."""
+
+    KIND = "alias"
+
+    space: str
+    name: str
+    target: int
+
+
+def pk_of(entity: Entity | None) -> int | None:
+    return entity.pk if entity else None
+
+
+def per_class(function: F) -> F:
+    """`functools.cache`, typed so that it takes a class, which type checkers do not see as hashable."""
+    return cast(F, cache(function))
+
+
+def new_uuid() -> str:
+    """A version 7 UUID. It starts with the time, which keeps index inserts together."""
+    random = int.from_bytes(os.urandom(10)) & ~(0xF << 76 | 0x3 << 62)
+    return str(UUID(int=time.time_ns() // 1_000_000 << 80 | 0x7 << 76 | 0x2 << 62 | random))
+
+
+def as_uuid(text: str) -> str | None:
+    """The standard spelling of `text`, if it is a UUID."""
+    try:
+        return str(UUID(text.strip()))
+    except ValueError:
+        return None

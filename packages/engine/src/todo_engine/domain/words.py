@@ -1,0 +1,76 @@
+"""Turns text into index terms. Every store indexes these, so all of them find the same things."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import msgspec
+
+LONGEST_WORD = 40
+
+# Scripts that are written without spaces: Thai, kana, Han and Hangul.
+_UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+# Letters whose accent is part of the character, so that decomposing leaves them as they are.
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
+
+
+class SearchText(NamedTuple):
+    title: tuple[str, ...] = ()
+    body: tuple[str, ...] = ()
+
+
+class Term(NamedTuple):
+    word: str
+    prefix: bool = False
+
+
+def fold(text: str) -> str:
+    """`text` without letter case and accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+def words(text: str) -> tuple[str, ...]:
+    """The distinct words of a text. Where a script has no spaces, each pair of characters is one."""
+    found = _ASCII_WORD.findall(text.lower()) if text.isascii() else _split(text, for_query=False)
+    return tuple(dict.fromkeys(word[:LONGEST_WORD] for word in found))
+
+
+def query_terms(query: str) -> tuple[Term, ...]:
+    """What a text must all hold to match: each word of the query, whole or as the start of one."""
+    found = dict.fromkeys(word[:LONGEST_WORD] for word in _split(query, for_query=True))
+    return tuple(Term(word, prefix=True) for word in found)
+
+
+def _split(text: str, *, for_query: bool) -> Iterator[str]:
+    for unspaced, word in _RUN.findall(fold(text)):
+        if word:
+            yield word
+            continue
+        # The last character is indexed alone as well, so that every character starts some word.
+        starts = max(len(unspaced) - 1, 1) if for_query else len(unspaced)
+        yield from (unspaced[start : start + 2] for start in range(starts))
+
+
+def label_tag(label: str) -> str:
+    return _tag("label", label.casefold())
+
+
+def metadata_tag(key: str, value: Any) -> str:
+    """A number and its digits as text give one tag, as a URI or a command line cannot tell them apart."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = value if isinstance(value, str) else msgspec.json.encode(value, order="sorted").decode()
+    return _tag("metadata", key, text)
+
+
+def _tag(*parts: str) -> str:
+    # No word starts with an underscore, so no query finds a tag by accident.
+    return "_" + blake2b("\0".join(parts).encode(), digest_size=10).hexdigest()

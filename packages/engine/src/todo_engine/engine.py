@@ -1,0 +1,109 @@
+"""`TodoEngine`: an open store, from which sessions start."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Self
+
+from todo_engine.client import Todo
+from todo_engine.domain.errors import UnauthorizedError
+from todo_engine.domain.records import new_uuid
+from todo_engine.domain.values import Name
+from todo_engine.runtime.arguments import read_text, shape_of
+from todo_engine.runtime.handshake import NOT_APPROVED, Greeting, NoEnterpriseError
+from todo_engine.runtime.path import OperationPath
+from todo_engine.runtime.services import Clock, Services
+from todo_engine.runtime.sessions import LiveSession
+from todo_engine.runtime.settings import Settings
+from todo_engine.store.interface import ProjectStore
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+
+def _name(value: str | None, field: str) -> str | None:
+    # An empty name is refused, not read as the default: that would be the OS user, often an admin.
+    return None if value is None else str(shape_of(Name).read(value, field))
+
+
+class TodoEngine:
+    """Make one for the whole process, with `open` or from `EngineContainer`. Threads may share it."""
+
+    def __init__(self, store: ProjectStore, settings: Settings, clock: Clock) -> None:
+        self._services = Services(store, settings, clock)
+
+    @classmethod
+    def open(cls, database: "str | Engine | None" = None, *, migrate: bool = True) -> "TodoEngine":
+        """Open a URL or your SQLAlchemy engine; by default TODO_ENGINE_DATABASE_URL, or the embedded store.
+
+        With `migrate=False` the schema is left alone until you call `upgrade`.
+        """
+        from todo_engine.container import EngineContainer
+
+        container = EngineContainer(config={"migrate": migrate})
+        if isinstance(database, str):
+            container.config.database_url.from_value(database)
+        elif database is not None:
+            container.database.override(database)
+        engine = container.engine()
+        if migrate:
+            try:
+                engine._services.store.prepare()
+            except BaseException:
+                engine.close()
+                raise
+        return engine
+
+    def connect(
+        self, *, scope: str | None = None, actor: str | None = None, acting_for: str | None = None
+    ) -> Todo:
+        """Start a session that lives in this process. It writes nothing, so each web request can have one.
+
+        `actor` is a member's name or id, by default the OS user. An agent acts for the OS user,
+        or for `acting_for`.
+        """
+        greeting = Greeting(
+            actor=_name(actor, "actor"),
+            acting_for=_name(acting_for, "acting_for"),
+            scope=_name(scope, "scope"),
+        )
+        session = LiveSession(self._services, greeting)
+        # Otherwise the first call opens it, as that may be the one that creates the enterprise.
+        if scope is not None:
+            session.open()
+        elif actor is not None:
+            with suppress(NoEnterpriseError):
+                session.open()
+        return self._handle(session)
+
+    def handshake(self, client: str | None, *, scope: str | None = None) -> Todo:
+        """Start a stored session, with a `context_key`, for a protocol client under the name it gave."""
+        if client is None or not client.strip():
+            raise UnauthorizedError(NOT_APPROVED, "The client gave no name. Send one in clientInfo.")
+        session = LiveSession(
+            self._services,
+            Greeting(actor=_name(client, "The client's name"), scope=_name(scope, "scope"), from_client=True),
+        )
+        session.open()
+        session.make_folder_project(self._services.store, new_uuid())
+        session.issue_key()
+        return self._handle(session)
+
+    def resume(self, context_key: str) -> Todo:
+        """The session that `handshake` opened under this key, in any process."""
+        return self._handle(LiveSession.resumed(self._services, read_text(context_key, "context_key")))
+
+    def _handle(self, session: LiveSession) -> Todo:
+        return Todo(OperationPath(self._services, session, self._services.store))
+
+    def upgrade(self) -> tuple[str | None, str]:
+        """Create or migrate the schema, and give its version before and after. Safe to run twice at once."""
+        return self._services.store.upgrade()
+
+    def close(self) -> None:
+        """Close the connections. A SQLAlchemy engine that you passed in is left open."""
+        self._services.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,152 @@
+"""Operations on members."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Unpack
+
+from attrs import evolve
+
+from todo_engine.domain.errors import ConflictError, ForbiddenError
+from todo_engine.domain.members import EXTERNAL_ID_SPACE, Member, MemberRecord, known_agent, name_key
+from todo_engine.domain.query import Compare, Condition, equal, one_of
+from todo_engine.domain.values import Line, MemberKind, Name, Role, several
+from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
+from todo_engine.runtime.enrolment import save_member
+from todo_engine.runtime.paging import Page, PageCall, read_page
+
+MemberId = Annotated[Name, "A member's name or alias, or 'me'."]
+ALL_PROJECTS = "*"
+
+
+class Profile(WriteCall, total=False):
+    kind: MemberKind
+    role: Role
+    projects: Annotated[
+        Sequence[Name] | None, "Keys of the projects that it may see, or '*' for all (the default)."
+    ]
+    aliases: Annotated[Sequence[Name], "Other names, such as the one that an IDE sends."]
+    email: Name | None
+    avatar_url: Line | None
+    github_id: int | None
+    approved: bool
+
+
+class NewMember(Profile, total=False):
+    external_id: Annotated[Name | None, "The user's id in your own app."]
+
+
+class MemberEdit(NewMember, total=False):
+    name: Name
+
+
+class Members(Group):
+    """The people, agents and teams of an enterprise."""
+
+    NAME = "member"
+
+    @writes("admin")
+    def create(self, *, name: Name, **fields: Unpack[NewMember]) -> Member:
+        """Add a member: by default an approved person with the member role, who sees every project."""
+        return self._save(None, {"name": name, **fields})
+
+    @reads()
+    def get(self, *, id: MemberId, **_: Unpack[ReadCall]) -> Member:
+        """Get a member."""
+        return self._work.show.one(Member, self._work.member(id))
+
+    @writes("admin")
+    def update(self, *, id: MemberId, **fields: Unpack[MemberEdit]) -> Member:
+        """Change only the named fields of a member."""
+        return self._save(self._work.member(id), fields)
+
+    @reads()
+    def list(
+        self,
+        *,
+        kind: MemberKind | Sequence[MemberKind] | None = None,
+        role: Role | Sequence[Role] | None = None,
+        approved: bool | None = None,
+        **call: Unpack[PageCall],
+    ) -> Page[Member]:
+        """List the members, oldest first."""
+        work = self._work
+        where: Sequence[Condition] = [
+            *(one_of(name, several(value)) for name, value in (("kind", kind), ("role", role)) if value),
+            *([] if approved is None else [equal("approved", approved)]),
+        ]
+        return read_page(
+            work.ledger, MemberRecord, where, ("pk",), call, lambda found: work.show.all(Member, found)
+        )
+
+    @writes("admin")
+    def ensure(
+        self,
+        *,
+        external_id: Annotated[Name, "The user's id in your own app."],
+        name: Annotated[Name | None, "If another member has it, the external id is added to it."] = None,
+        **fields: Unpack[Profile],
+    ) -> Member:
+        """Get the member for one of your app's users: made if it is new, else with the named fields set."""
+        roster = self._work.roster
+        pk = roster.alias(EXTERNAL_ID_SPACE, external_id)
+        old = None if pk is None else roster.member(pk)
+        changes: dict[str, Any] = {"external_id": external_id, **fields}
+        if name is not None or old is None:
+            # Two of an app's users may share a name, and neither may become the other.
+            wanted = name or external_id
+            holder = roster.member_named(wanted)
+            changes["name"] = wanted if holder is None or holder.pk == pk else f"{wanted} ({external_id})"
+        return self._save(old, changes)
+
+    @writes("admin")
+    def approve(
+        self, *, name: Annotated[Name, "The name that the client sends."], **_: Unpack[WriteCall]
+    ) -> Member:
+        """Let a member connect. A new name becomes an agent with the member role."""
+        work = self._work
+        if member := work.roster.member_named(name):
+            return self._save(member, {"approved": True}, "approved")
+        usual, aliases = known_agent(name) or (name, ())
+        if any(map(work.roster.member_named, (usual, *aliases))):
+            usual, aliases = name, ()
+        return self._save(None, {"name": usual, "aliases": aliases, "kind": "agent"})
+
+    @writes("admin")
+    def revoke(self, *, name: MemberId, **_: Unpack[WriteCall]) -> Member:
+        """Shut a member out from its next call on. Its history stays."""
+        return self._save(self._work.member(name), {"approved": False}, "revoked")
+
+    def _save(self, old: MemberRecord | None, fields: Mapping[str, Any], action: str | None = None) -> Member:
+        work, values = self._work, dict(fields)
+        if "projects" in values:
+            keys = values["projects"]
+            everything = keys is None or ALL_PROJECTS in map(name_key, keys)
+            values["projects"] = None if everything else tuple(sorted({work.project(key).pk for key in keys}))
+        if old is None:
+            own = work.identity.projects
+            values.setdefault("projects", None if own is None else tuple(sorted(own)))
+        new = MemberRecord(**work.ledger.identity(), **values) if old is None else evolve(old, **values)
+        for member in filter(None, (old, new)):
+            self._check_within_rights(member)
+        if old is not None and _is_full_admin(old) and not _is_full_admin(new):
+            self._check_another_admin(old)
+        return work.show.one(Member, save_member(work.ledger, work.roster, old, new, action))
+
+    def _check_within_rights(self, member: MemberRecord) -> None:
+        own = self._work.identity.projects
+        if own is not None and (member.projects is None or not own.issuperset(member.projects)):
+            raise ForbiddenError(
+                "You can manage only members whose projects are all among your own.",
+                "Ask an admin who sees every project.",
+            )
+
+    def _check_another_admin(self, leaving: MemberRecord) -> None:
+        admins = self._work.ledger.find(MemberRecord, equal("role", "admin"), Compare("pk", "!=", leaving.pk))
+        if not any(map(_is_full_admin, admins)):
+            raise ConflictError(
+                f"{leaving.name!r} is the last admin who sees every project.",
+                "Make someone else an admin first.",
+            )
+
+
+def _is_full_admin(member: MemberRecord) -> bool:
+    return member.role == "admin" and member.approved and member.projects is None and member.kind != "team"

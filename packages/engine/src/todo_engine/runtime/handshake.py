@@ -1,0 +1,200 @@
+"""Opening a session: which enterprise, which member, and which scope."""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from todo_engine.domain.errors import (
+    ConflictError,
+    InvalidError,
+    NotFoundError,
+    UnauthorizedError,
+    quoted,
+)
+from todo_engine.domain.members import Identity, MemberRecord
+from todo_engine.domain.projects import FOLDER_SPACE, ProjectRecord
+from todo_engine.domain.query import equal
+from todo_engine.domain.records import Alias, new_uuid, pk_of
+from todo_engine.domain.sessions import Session
+from todo_engine.runtime.enrolment import folder_name, found_enterprise
+from todo_engine.runtime.folder import Pin
+from todo_engine.runtime.ledger import Ledger, Stamp
+from todo_engine.runtime.roster import Roster
+from todo_engine.runtime.services import Services
+from todo_engine.runtime.settings import os_user
+from todo_engine.runtime.work import Focus, Work
+
+NOT_APPROVED = "Unauthorized. Agent not approved for Enterprise"
+FIRST_ENTERPRISE = "local"
+
+
+@frozen(kw_only=True)
+class Greeting:
+    """What a caller says of itself. Whatever it leaves out has a default."""
+
+    actor: str | None = None
+    acting_for: str | None = None
+    scope: str | None = None
+    # The actor is the name that a protocol client gave, so it acts for the local person whatever it is.
+    from_client: bool = False
+
+
+@frozen
+class Opening:
+    enterprise: int
+    session: Session
+    # The repository whose project is the scope, to be made when a call first needs it.
+    folder: Path | None
+
+
+class NoEnterpriseError(InvalidError):
+    """Nothing says which enterprise is meant, and there is not exactly one."""
+
+
+def open_session(services: Services, greeting: Greeting, *, found: bool = True) -> Opening:
+    """`found` lets a new embedded store get its first enterprise."""
+    scope = greeting.scope or services.settings.scope
+    folder = None if scope else services.folder
+    pin = folder.pin() if folder else None
+    repository = folder.repository if folder and not pin and services.store.embedded else None
+    enterprise = _enterprise(services, scope, pin, repository, found=found)
+    with services.store.read(enterprise) as transaction:
+        ledger = Ledger(transaction, services.now())
+        roster = Roster(ledger, services.rosters)
+        identity = _identity(services, roster, greeting, ledger.enterprise.slug)
+        actor, acting_for = identity.pair
+        now = ledger.now
+        session = Session(uuid=new_uuid(), actor=actor, acting_for=acting_for, created_at=now, seen_at=now)
+        work = Work(ledger, roster, identity, session, lease=services.lease)
+        focus = work.focus_named(scope) if scope else _pinned(work, pin) if pin else Focus()
+        if repository and (own := roster.alias(FOLDER_SPACE, folder_name(repository))) is not None:
+            focus, repository = Focus(roster.projects[own] if identity.sees(own) else None), None
+        may_make_project = identity.role != "viewer" and identity.projects is None
+        return Opening(enterprise, focused(session, focus), repository if may_make_project else None)
+
+
+def focused(session: Session, focus: Focus) -> Session:
+    return evolve(session, project=pk_of(focus.project), item=pk_of(focus.item))
+
+
+def _pinned(work: Work, pin: Pin) -> Focus:
+    if pin.project_id is None:
+        return work.focus_named(pin.scope)
+    # The id outlasts a new slug, so the enterprise's name in the file is not read.
+    focus = work.focus_named(pin.scope.strip().rstrip("/").rpartition("/")[2])
+    if focus.project is None or focus.project.uuid != pin.project_id:
+        raise InvalidError(
+            f"The scope and the project_id in {pin.path} name different projects.",
+            "Run `todo-engine init --project KEY` to write both again.",
+        )
+    return focus
+
+
+def _enterprise(
+    services: Services, scope: str | None, pin: Pin | None, repository: Path | None, *, found: bool
+) -> int:
+    head, slash, _ = (scope or (pin.scope if pin else "")).strip().partition("/")
+    with services.store.directory() as directory:
+        if pin and pin.project_id:
+            if (owner := directory.owner(ProjectRecord, equal("uuid", pin.project_id))) is not None:
+                return owner
+            raise NotFoundError(
+                f"{pin.path} names the project {quoted(pin.scope)}, which this store does not have.",
+                "To use the team's store, set TODO_ENGINE_DATABASE_URL to it. To start a local project "
+                "instead, run `todo-engine init --project KEY`, or name one in TODO_ENGINE_SCOPE.",
+            )
+        if repository:
+            name = equal("name", folder_name(repository))
+            if (owner := directory.owner(Alias, equal("space", FOLDER_SPACE), name)) is not None:
+                return owner
+        if head and (named := directory.enterprises(equal("slug", head.lower()))):
+            # A lone word in capitals is a project's key, even where an enterprise is spelt the same.
+            if slash or head == head.lower() or len(directory.enterprises(limit=2)) == 1:
+                return named[0].pk
+        elif slash:
+            raise NotFoundError(
+                f"There is no enterprise {quoted(head)}.", "`todo-engine enterprise list` shows them."
+            )
+        some = directory.enterprises(limit=2)
+    if len(some) == 1:
+        return some[0].pk
+    if some:
+        raise NoEnterpriseError(
+            "This store has several enterprises, and nothing says which one is meant.",
+            "Give a scope such as acme/WEB, or set TODO_ENGINE_SCOPE. "
+            "`todo-engine enterprise list` shows them.",
+        )
+    if not (found and start_embedded_store(services)):
+        raise NoEnterpriseError(
+            "This database has no enterprise yet.",
+            "Run `todo-engine init --enterprise SLUG --project KEY`, or call enterprise_create.",
+        )
+    return _enterprise(services, scope, pin, repository, found=False)
+
+
+def start_embedded_store(services: Services) -> bool:
+    """Give an empty personal store its first enterprise. False where the store is not one."""
+    if not services.store.embedded or services.store.borrowed:
+        return False
+    # Several processes may start at once, and all but one find that the slug is taken.
+    with suppress(ConflictError):
+        found_enterprise(
+            services.store,
+            slug=FIRST_ENTERPRISE,
+            name="Local",
+            admin=os_user(),
+            now=services.now(),
+            stamp=lambda founder: Stamp(founder, None, new_uuid(), new_uuid()),
+        )
+    return True
+
+
+def local_person(services: Services, greeting: Greeting) -> str:
+    """The name of the person behind a caller that has no session."""
+    name = (
+        greeting.acting_for or (None if greeting.from_client else greeting.actor) or services.settings.actor
+    )
+    if name is None and services.store.borrowed:
+        raise InvalidError(
+            "An app that brings its own database engine must say who is acting.",
+            "Pass `actor` to connect, with a member's name.",
+        )
+    return name or os_user()
+
+
+def _identity(services: Services, roster: Roster, greeting: Greeting, slug: str) -> Identity:
+    actor_name = greeting.actor or local_person(services, evolve(greeting, acting_for=None))
+    actor = _approved(roster, actor_name, slug, from_client=greeting.from_client)
+    person_name = greeting.acting_for
+    if person_name is None and (actor.kind == "agent" or greeting.from_client):
+        if greeting.actor and services.settings.actor:
+            person_name = services.settings.actor
+        elif not services.store.borrowed and roster.member_named(os_user()):
+            person_name = os_user()
+    person = _approved(roster, person_name, slug, from_client=False) if person_name else None
+    return Identity(actor, None if person is None or person.pk == actor.pk else person)
+
+
+def _approved(roster: Roster, name: str, slug: str, *, from_client: bool) -> MemberRecord:
+    member = roster.member_named(name)
+    if member is None or not member.approved or member.kind == "team":
+        raise not_approved(
+            name, slug, is_agent=from_client or (member is not None and member.kind == "agent")
+        )
+    return member
+
+
+def not_approved(name: str, slug: str, *, is_agent: bool) -> UnauthorizedError:
+    # The name comes from the client, and the hint is meant to be pasted into a shell.
+    command = f"todo-engine member approve --scope {slug} -- {shlex.quote(name)}"
+    if not name.startswith("-"):
+        command = f"todo-engine member approve {shlex.quote(name)} --scope {slug}"
+    if is_agent:
+        return UnauthorizedError(NOT_APPROVED, f"An admin can approve it with: {command}")
+    return UnauthorizedError(
+        NOT_APPROVED,
+        f"{quoted(name)} is not an approved member of {slug!r}. An admin adds a person with "
+        f"`todo-engine member create`, and approves an agent or a known member with: {command}",
+    )

@@ -1,0 +1,213 @@
+"""The records that one operation reads and writes, with the journal of what it changed.
+
+Writes are held back and sent together: before a query that could see them, and at the end.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Any, TypeVar, cast
+
+import msgspec
+from attrs import NOTHING, Factory, evolve, fields, frozen
+
+from todo_engine.domain.enterprises import EnterpriseRecord
+from todo_engine.domain.journal import ChangeRecord
+from todo_engine.domain.query import Condition, one_of
+from todo_engine.domain.records import Entity, Record, new_uuid, per_class
+from todo_engine.store.interface import Transaction
+
+R = TypeVar("R", bound=Record)
+E = TypeVar("E", bound=Entity)
+
+
+@frozen
+class Stamp:
+    """Who is writing."""
+
+    actor: int
+    acting_for: int | None
+    session: str
+    correlation_id: str
+
+
+class Ledger:
+    def __init__(self, transaction: Transaction, now: datetime) -> None:
+        self.now = now
+        self.enterprise = transaction.enterprise
+        self.stamp: Stamp | None = None
+        self._transaction = transaction
+        self._last_pk = self.enterprise.last_pk
+        self._last_change = self.enterprise.last_change
+        self._known: dict[int, Entity] = {}
+        # For each entity with unsent changes, what the store holds; None if it is new.
+        self._unsent: dict[int, Entity | None] = {}
+        self._additions: list[Record] = []
+        self._sums: list[Record] = []
+        self._entries: list[ChangeRecord] = []
+
+    @property
+    def store(self) -> Transaction:
+        """The transaction, once it has everything that was written so far."""
+        if self._unsent or self._additions or self._sums:
+            self._send()
+        return self._transaction
+
+    def find(
+        self,
+        kind: type[R],
+        *where: Condition,
+        order: tuple[str, ...] = (),
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[R]:
+        records = self.store.find(kind, *where, order=order, limit=limit, offset=offset)
+        if issubclass(kind, Entity):
+            self._known.update((entity.pk, entity) for entity in cast(list[Entity], records))
+        return records
+
+    def first(self, kind: type[R], *where: Condition, order: tuple[str, ...] = ()) -> R | None:
+        return next(iter(self.find(kind, *where, order=order, limit=1)), None)
+
+    def get(self, kind: type[E], pk: int) -> E:
+        return cast(E, self._known.get(pk) or self.many(kind, [pk])[0])
+
+    def many(self, kind: type[E], pks: Collection[int]) -> list[E]:
+        """The entities as they stand now, in the order of `pks`."""
+        if missing := [pk for pk in pks if pk not in self._known]:
+            # Nothing unsent can touch these, so there is no need to send first.
+            self._known.update(
+                (each.pk, each) for each in self._transaction.find(kind, one_of("pk", missing))
+            )
+        return [cast(E, self._known[pk]) for pk in pks]
+
+    def peek(self, pk: int) -> Entity | None:
+        """The entity, if this operation already has it."""
+        return self._known.get(pk)
+
+    def identity(self) -> dict[str, Any]:
+        """The fields that every new entity starts with."""
+        self._last_pk += 1
+        return {"pk": self._last_pk, "uuid": new_uuid(), "created_at": self.now, "updated_at": self.now}
+
+    def put(self, old: Entity | None, new: Entity) -> None:
+        """Store an entity, without a journal entry."""
+        self._unsent.setdefault(new.pk, old)
+        self._known[new.pk] = new
+
+    def add(self, record: Record) -> None:
+        self._additions.append(record)
+
+    def accumulate(self, record: Record) -> None:
+        self._sums.append(record)
+
+    def journal_edit(self, old: Entity | None, new: Entity, action: str, **context: Any) -> int:
+        before, after = journalled_difference(old, new)
+        return self.journal(action, new.KIND, new.label, before, after, subject=new.pk, **context)
+
+    def journal(
+        self,
+        action: str,
+        entity: str,
+        label: str,
+        old: Mapping[str, Any],
+        new: Mapping[str, Any],
+        *,
+        subject: int | None = None,
+        item: int | None = None,
+        project: int | None = None,
+        **context: Any,
+    ) -> int:
+        """Append an entry, and give its cursor."""
+        assert self.stamp is not None
+        self._last_change += 1
+        self._entries.append(
+            ChangeRecord(
+                cursor=self._last_change,
+                action=action,
+                entity=entity,
+                id=label,
+                old=msgspec.to_builtins(old),
+                new=msgspec.to_builtins(new),
+                at=self.now,
+                actor=self.stamp.actor,
+                acting_for=self.stamp.acting_for,
+                session=self.stamp.session,
+                correlation_id=self.stamp.correlation_id,
+                subject=subject,
+                item=item,
+                project=project,
+                **context,
+            )
+        )
+        return self._last_change
+
+    def finish(self) -> None:
+        """Send all that is left."""
+        self.store.insert(self._entries)
+        stored = self._transaction.enterprise
+        current = evolve(self.enterprise, last_pk=self._last_pk, last_change=self._last_change)
+        if changed := _difference(stored, current):
+            self._transaction.update([(stored, changed)])
+
+    def _send(self) -> None:
+        inserts: dict[type[Record], list[Record]] = defaultdict(list)
+        updates, texts = [], {}
+        for pk, old in self._unsent.items():
+            new = self._known[pk]
+            if old is None:
+                inserts[type(new)].append(new)
+            elif changed := _difference(old, new):
+                updates.append((old, changed))
+            if new.SEARCHED and (old is None or not new.SEARCHED.isdisjoint(changed)):
+                texts[pk] = new.search_text()
+        for record in self._additions:
+            inserts[type(record)].append(record)
+        for records in inserts.values():
+            self._transaction.insert(records)
+        self._transaction.update(updates)
+        self._transaction.index(texts)
+        self._transaction.accumulate(self._sums)
+        self._unsent, self._additions, self._sums = {}, [], []
+
+
+def _difference(old: Entity, new: Entity) -> dict[str, Any]:
+    before = vars(old)
+    return {name: value for name, value in vars(new).items() if _differs(before[name], value)}
+
+
+def _differs(old: Any, new: Any) -> bool:
+    if old is new:
+        return False
+    # To Python, true equals 1. In a user's JSON they differ.
+    return old != new or (isinstance(new, dict) and _canonical(old) != _canonical(new))
+
+
+def _canonical(value: Any) -> bytes:
+    return msgspec.json.encode(value, order="sorted")
+
+
+@per_class
+def _defaults(kind: type[Entity]) -> dict[str, Any]:
+    def default(value: Any) -> Any:
+        return value.factory() if isinstance(value, Factory) else value  # type: ignore[arg-type]
+
+    return {each.name: default(each.default) for each in fields(kind) if each.name not in kind.UNJOURNALLED}
+
+
+def journalled_difference(old: Entity | None, new: Entity) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The old and new values of the fields that changed. A new entity lists those that are set."""
+    defaults, after = _defaults(type(new)), vars(new)
+    if old is None:
+        return {}, {name: after[name] for name in defaults if after[name] or defaults[name] is NOTHING}
+    before = vars(old)
+    changed = [name for name in defaults if _differs(before[name], after[name])]
+    return {name: before[name] for name in changed}, {name: after[name] for name in changed}
+
+
+def edit_enterprise(ledger: Ledger, new: EnterpriseRecord) -> None:
+    """Its pk counts enterprises and not its own records, so it is kept apart from them."""
+    before, after = journalled_difference(ledger.enterprise, new)
+    if after:
+        ledger.enterprise = evolve(new, updated_at=ledger.now)
+        ledger.journal("updated", new.KIND, new.label, before, after)

@@ -1,0 +1,112 @@
+"""Lists, a page at a time. A cursor holds the last row's sort values, so writes do not shift it."""
+
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_type_hints
+
+import msgspec
+from attrs import fields_dict, frozen
+
+from todo_engine.domain.errors import InvalidError
+from todo_engine.domain.query import After, Condition, equal
+from todo_engine.domain.records import Record, per_class
+from todo_engine.domain.values import DEFAULT_PAGE, EXACT_TOTAL, LARGEST_PAGE
+from todo_engine.runtime.arguments import LARGEST_NUMBER, read_text
+from todo_engine.runtime.definition import ReadCall
+from todo_engine.runtime.ledger import Ledger
+
+R = TypeVar("R", bound=Record)
+T_co = TypeVar("T_co", covariant=True)
+
+
+class PageCall(ReadCall, total=False):
+    """What every list takes."""
+
+    limit: Annotated[int | None, "Rows in the page: 25 by default, 100 at most."]
+    cursor: Annotated[str | int | None, "The next_cursor of the page before."]
+    offset: Annotated[int | None, "Rows to skip, in place of a cursor."]
+
+
+@frozen(slots=False, kw_only=True)
+class Page(Generic[T_co]):
+    SPARSE: ClassVar[tuple[str, ...]] = ("total_is_lower_bound",)
+
+    items: tuple[T_co, ...]
+    total: int
+    total_is_lower_bound: bool = False
+    next_cursor: str | None
+
+
+def page_size(call: PageCall) -> int:
+    limit = call.get("limit")
+    if limit == 0:
+        raise InvalidError("limit cannot be 0.", f"Give a number from 1 to {LARGEST_PAGE}.")
+    if call.get("cursor") is not None and call.get("offset"):
+        raise InvalidError("A list takes cursor or offset, not both.", "Leave offset out.")
+    return min(limit or DEFAULT_PAGE, LARGEST_PAGE)
+
+
+def read_page(
+    ledger: Ledger,
+    kind: type[R],
+    where: Sequence[Condition],
+    order: tuple[str, ...],
+    call: PageCall,
+    present: Callable[[list[R]], Sequence[T_co]],
+    *,
+    total: int | None = None,
+    whole: type[Record] | None = None,
+) -> Page[T_co]:
+    """`total` is the count, if it is known. `whole` is the record that has the sort fields `kind` lacks."""
+    size, cursor, offset = page_size(call), call.get("cursor"), call.get("offset") or 0
+    after = [] if cursor is None else [After(order, _position(str(cursor), whole or kind, order))]
+    records = (
+        [] if total == 0 else ledger.find(kind, *where, *after, order=order, limit=size + 1, offset=offset)
+    )
+    next_cursor = None
+    if len(records) > size:
+        del records[size:]
+        last: Record = records[-1]
+        if whole and any(field.lstrip("-") not in fields_dict(kind) for field in order):
+            last = ledger.find(whole, equal("pk", vars(last)["pk"]))[0]
+        next_cursor = _cursor(last, order)
+    elif cursor is None and (records or not offset):
+        total = offset + len(records)
+    if total is not None:
+        return Page(items=tuple(present(records)), total=total, next_cursor=next_cursor)
+    counted = ledger.store.count(kind, *where, most=EXACT_TOTAL + 1)
+    return Page(
+        items=tuple(present(records)),
+        total=counted,
+        total_is_lower_bound=counted > EXACT_TOTAL,
+        next_cursor=next_cursor,
+    )
+
+
+def _cursor(record: Record, order: tuple[str, ...]) -> str:
+    values = [order[0], *(getattr(record, field.lstrip("-")) for field in order)]
+    return urlsafe_b64encode(msgspec.json.encode(values)).decode().rstrip("=")
+
+
+@per_class
+def _cursor_type(kind: type[Record], order: tuple[str, ...]) -> Any:
+    hints = get_type_hints(kind)
+    return tuple.__class_getitem__((str, *(hints[field.lstrip("-")] for field in order)))
+
+
+def _position(cursor: str, kind: type[Record], order: tuple[str, ...]) -> tuple[Any, ...]:
+    try:
+        sorted_by, *values = msgspec.json.decode(
+            urlsafe_b64decode(cursor + "=="), type=_cursor_type(kind, order)
+        )
+        for value in values:
+            if isinstance(value, str):
+                read_text(value, "cursor")
+        if sorted_by == order[0] and all(abs(v) <= LARGEST_NUMBER for v in values if isinstance(v, int)):
+            return tuple(values)
+    except ValueError:
+        pass
+    raise InvalidError(
+        "The cursor does not belong to this list.",
+        "Pass next_cursor unchanged, with the same sort, or leave it out to start again.",
+    )

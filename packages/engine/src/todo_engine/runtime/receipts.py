@@ -1,0 +1,40 @@
+"""Idempotency: a repeated call gets the first result and writes nothing."""
+
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+
+from todo_engine.domain.errors import ConflictError, quoted
+from todo_engine.domain.journal import Receipt
+from todo_engine.domain.query import Compare, equal
+from todo_engine.runtime.definition import Operation
+from todo_engine.runtime.work import Work
+
+KEPT_FOR = timedelta(days=1)
+
+
+def once(
+    work: Work, operation: Operation, key: str, arguments: Mapping[str, Any], run: Callable[[], Any]
+) -> Any:
+    ledger, oldest = work.ledger, work.now - KEPT_FOR
+    owned_key, fingerprint = _digest([work.identity.pair, key]), _digest([operation.name, arguments])
+    receipt = ledger.first(Receipt, equal("key", owned_key), Compare("created_at", ">", oldest))
+    if receipt is None:
+        result = run()
+        ledger.store.delete(Receipt, Compare("created_at", "<=", oldest))
+        encoded = msgspec.json.encode(result).decode()
+        ledger.add(Receipt(key=owned_key, fingerprint=fingerprint, result=encoded, created_at=work.now))
+        return result
+    if receipt.fingerprint != fingerprint:
+        raise ConflictError(
+            f"The idempotency_key {quoted(key)} was used for a different call.",
+            "Repeat that call exactly, or use a new key.",
+        )
+    return msgspec.json.decode(receipt.result, type=operation.result_type)
+
+
+def _digest(value: Any) -> str:
+    return sha256(msgspec.json.encode(value, order="sorted")).hexdigest()

@@ -1,0 +1,202 @@
+"""A session's life: its key, its check on every call, its scope and the renewal of its claims."""
+
+import logging
+import secrets
+import threading
+from datetime import datetime, timedelta
+from hashlib import sha256
+from pathlib import Path
+
+from attrs import evolve
+
+from todo_engine.domain.errors import TodoEngineError, UnauthorizedError
+from todo_engine.domain.items import Item
+from todo_engine.domain.members import Identity
+from todo_engine.domain.query import Compare, equal
+from todo_engine.domain.sessions import SESSION_IDLE_LIMIT, Session
+from todo_engine.runtime.enrolment import project_for_folder
+from todo_engine.runtime.handshake import Greeting, Opening, focused, not_approved, open_session
+from todo_engine.runtime.ledger import Ledger, Stamp
+from todo_engine.runtime.roster import Roster
+from todo_engine.runtime.services import Services
+from todo_engine.runtime.work import Focus
+from todo_engine.store.interface import ProjectStore, Transaction
+
+# Activity is noted at most this often, or twenty times a lease if that is more often.
+NOTING_INTERVAL = timedelta(minutes=1)
+UNATTENDED_LEASES = 8
+
+logger = logging.getLogger("todo_engine")
+
+
+def key_hash(context_key: str) -> str:
+    return sha256(context_key.encode(errors="replace")).hexdigest()
+
+
+def bad_key() -> UnauthorizedError:
+    return UnauthorizedError(
+        "The context_key is not valid, or has expired.",
+        "Connect again, and use the key that the handshake gives.",
+    )
+
+
+class LiveSession:
+    """A session as one process holds it. With a key, the store has the truth and this is a copy."""
+
+    def __init__(self, services: Services, greeting: Greeting) -> None:
+        self.greeting = greeting
+        self.context_key: str | None = None
+        self.enterprise: int | None = None
+        self.folder: Path | None = None
+        self.has_leases = False
+        self.last_call = services.now()
+        self._services = services
+        self._state: Session
+        self._opening = threading.Lock()
+
+    def __str__(self) -> str:
+        if self.enterprise is None:
+            return "no session"
+        return f"session {self._state.uuid} of member {self._state.actor} in enterprise {self.enterprise}"
+
+    @classmethod
+    def resumed(cls, services: Services, context_key: str) -> "LiveSession":
+        hashed, live = key_hash(context_key), cls(services, Greeting())
+        unsaved = services.unsaved_sessions.get(hashed)
+        with services.store.directory() as directory:
+            live.enterprise = unsaved[0] if unsaved else directory.owner(Session, equal("key_hash", hashed))
+        if live.enterprise is None:
+            raise bad_key()
+        live.context_key = context_key
+        live.verify()
+        return live
+
+    def open(self, scope: str | None = None, *, found: bool = True) -> int:
+        """The enterprise, chosen now if it has not been. `scope` says which, where nothing else does."""
+        with self._opening:
+            if self.enterprise is None:
+                slug = scope.partition("/")[0] if scope and "/" in scope else scope
+                self._adopt(
+                    open_session(
+                        self._services, evolve(self.greeting, scope=self.greeting.scope or slug), found=found
+                    )
+                )
+        assert self.enterprise is not None
+        return self.enterprise
+
+    def _adopt(self, opening: Opening) -> None:
+        self._state, self.folder, self.enterprise = opening.session, opening.folder, opening.enterprise
+
+    def issue_key(self) -> None:
+        self.context_key = f"tec_{secrets.token_urlsafe(24)}"
+        self._save(evolve(self._state, key_hash=key_hash(self.context_key)), is_new=True)
+
+    def check(self, ledger: Ledger, roster: Roster) -> tuple[Session, Identity]:
+        """The session and who it is, as they stand in this transaction."""
+        if self.context_key is not None:
+            hashed = key_hash(self.context_key)
+            unsaved = self._services.unsaved_sessions.get(hashed)
+            stored = unsaved[1] if unsaved else ledger.first(Session, equal("key_hash", hashed))
+            if stored is None and not unsaved:
+                # It may have reached the store after this transaction's snapshot was taken.
+                stored = self._just_saved(hashed)
+            if stored is None or stored.seen_at + SESSION_IDLE_LIMIT < ledger.now:
+                raise bad_key()
+            self._state = stored
+        session = self._state
+        identity = Identity(
+            roster.member(session.actor),
+            None if session.acting_for is None else roster.member(session.acting_for),
+        )
+        for member in identity.members:
+            if not member.approved:
+                raise not_approved(member.name, ledger.enterprise.slug, is_agent=member.kind == "agent")
+        return session, identity
+
+    def _just_saved(self, hashed: str) -> Session | None:
+        assert self.enterprise is not None
+        with self._services.store.read(self.enterprise) as transaction:
+            return next(iter(transaction.find(Session, equal("key_hash", hashed))), None)
+
+    def verify(self) -> None:
+        with self._services.store.read(self.open()) as transaction:
+            ledger = Ledger(transaction, self._services.now())
+            self.check(ledger, Roster(ledger, self._services.rosters))
+
+    def move(self, focus: Focus) -> None:
+        self.folder = None
+        self._save(focused(self._state, focus))
+
+    def make_folder_project(self, store: ProjectStore, correlation_id: str) -> None:
+        folder = self.folder
+        if folder is None:
+            return
+        with store.write(self.open()) as transaction:
+            ledger = Ledger(transaction, self._services.now())
+            roster = Roster(ledger, self._services.rosters)
+            session, identity = self.check(ledger, roster)
+            ledger.stamp = Stamp(*identity.pair, session.uuid, correlation_id)
+            pk = project_for_folder(ledger, roster, folder, identity.members[-1].pk)
+            project = roster.projects[pk]
+            ledger.finish()
+        self._save(focused(self._state, Focus(project)))
+        self.folder = None
+
+    def _save(self, session: Session, *, is_new: bool = False) -> None:
+        self._state = session
+        if not session.key_hash:
+            return
+        enterprise, unsaved = self.open(), self._services.unsaved_sessions
+        entry = unsaved[session.key_hash] = (enterprise, session)
+
+        def store_it(transaction: Transaction) -> None:
+            if is_new:
+                transaction.delete(Session, Compare("seen_at", "<", session.seen_at - SESSION_IDLE_LIMIT))
+                transaction.insert([session])
+            else:
+                transaction.update([(session, {"project": session.project, "item": session.item})])
+
+        def forget(_: object = None) -> None:
+            if unsaved.get(session.key_hash) is entry:
+                unsaved.pop(session.key_hash, None)
+
+        try:
+            self._services.store.aside(enterprise, store_it).add_done_callback(forget)
+        except TodoEngineError:
+            forget()
+            raise
+
+    def note_call(self) -> None:
+        """A call keeps the session from expiring, and renews the leases that it took."""
+        self.last_call = now = self._services.now()
+        due = now - self._state.seen_at >= min(NOTING_INTERVAL, self._services.lease / 20)
+        if due and (self.context_key or self.has_leases):
+            self._state = evolve(self._state, seen_at=now)
+            self._renew(now, seen=True)
+
+    def keep_leases(self) -> None:
+        """Renew the leases between calls, while the last call is not too long ago."""
+        now = self._services.now()
+        if self.has_leases and now - self.last_call <= self._services.lease * (UNATTENDED_LEASES - 1):
+            self.verify()
+            self._renew(now, seen=False)
+
+    def _renew(self, now: datetime, *, seen: bool) -> None:
+        session, until = self._state, now + self._services.lease
+
+        def renew(transaction: Transaction) -> None:
+            if seen and session.key_hash:
+                transaction.update([(session, {"seen_at": now})])
+            transaction.update_unlocked(
+                Item,
+                {"lease_until": until},
+                equal("claim_session", session.uuid),
+                Compare("lease_until", ">", now),
+                Compare("lease_until", "<", until),
+            )
+
+        try:
+            self._services.store.aside(self.open(), renew)
+        except TodoEngineError as error:
+            # The call itself has been answered, and the next one tries again.
+            logger.warning("Could not renew the session's claims: %s", error.message)

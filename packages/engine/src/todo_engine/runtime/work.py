@@ -1,0 +1,171 @@
+"""What an operation works with: the ledger, the caller, and names resolved within its rights."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from attrs import frozen
+
+from todo_engine.domain.errors import MOST_CHOICES_SHOWN, InvalidError, NotFoundError, choices_hint, quoted
+from todo_engine.domain.items import FORMER_ID_SPACE, Item, split_item_id, subtree
+from todo_engine.domain.members import Identity, MemberRecord, name_key
+from todo_engine.domain.projects import ProjectRecord
+from todo_engine.domain.query import Condition, equal, one_of
+from todo_engine.domain.records import Alias, as_uuid
+from todo_engine.domain.sessions import Session
+from todo_engine.runtime.ledger import Ledger
+from todo_engine.runtime.presenter import Presenter
+from todo_engine.runtime.roster import Roster
+
+
+@frozen
+class Focus:
+    """A scope: the whole enterprise, a project, or an item and all below it."""
+
+    project: ProjectRecord | None = None
+    item: Item | None = None
+
+
+class Work:
+    def __init__(
+        self,
+        ledger: Ledger,
+        roster: Roster,
+        identity: Identity,
+        session: Session,
+        *,
+        lease: timedelta,
+        scope: str | None = None,
+        before_using_scope: Callable[[], None] | None = None,
+    ) -> None:
+        self.ledger = ledger
+        self.roster = roster
+        self.identity = identity
+        self.session = session
+        self.lease = lease
+        self.show = Presenter(ledger, roster, identity)
+        # What the path does for the session once the transaction is over.
+        self.took_lease = False
+        self.moved_to: Focus | None = None
+        self._before_using_scope = before_using_scope
+        if scope is not None:
+            self.focus = self.focus_named(scope)
+
+    @property
+    def now(self) -> datetime:
+        return self.ledger.now
+
+    @cached_property
+    def focus(self) -> Focus:
+        if self._before_using_scope:
+            self._before_using_scope()
+        if self.session.item is not None:
+            item = self.ledger.get(Item, self.session.item)
+            if item.live and self.identity.sees(item.project):
+                return Focus(self.roster.projects[item.project], item)
+        elif self.session.project is None:
+            return Focus()
+        elif self.identity.sees(self.session.project):
+            return Focus(self.roster.projects[self.session.project])
+        raise NotFoundError("This session's scope no longer exists.", "Choose another with scope_set.")
+
+    def focus_named(self, slug: str) -> Focus:
+        ours = self.ledger.enterprise.slug
+        head, slash, name = slug.strip().rstrip("/").rpartition("/")
+        if slash and head.lower() != ours:
+            raise NotFoundError(
+                f"There is no scope {quoted(slug)}.", f"A session stays in its enterprise, {ours!r}."
+            )
+        if not slash and name == ours:
+            return Focus()
+        project = self.roster.project_named(name)
+        if project and self.identity.sees(project.pk):
+            return Focus(project)
+        if not slash and name.lower() == ours:
+            return Focus()
+        if split_item_id(name) or as_uuid(name):
+            item = self.item(name)
+            return Focus(self.roster.projects[item.project], item)
+        keys = [ours, *(each.key for each in self.projects)]
+        raise NotFoundError(
+            f"There is no scope {quoted(slug)}.", f"{choices_hint(keys, name)} Or give an item's id."
+        )
+
+    @property
+    def projects(self) -> list[ProjectRecord]:
+        """The projects that the caller may see, by key."""
+        return [project for project in self.roster.projects.values() if self.identity.sees(project.pk)]
+
+    def project(self, name: str | None) -> ProjectRecord:
+        """The named project, or else the one in scope."""
+        project = self.focus.project if name is None else self.roster.project_named(name)
+        if project and self.identity.sees(project.pk):
+            return project
+        keys = [each.key for each in self.projects]
+        hint = choices_hint(keys, name) if keys else "There is none yet: make one with project_create."
+        if name is None:
+            raise InvalidError(
+                "This call needs a project, and the scope is the whole enterprise.",
+                f"Call scope_set, or pass `scope`. {hint}",
+            )
+        raise NotFoundError(f"There is no project {quoted(name)}.", hint)
+
+    def visible(self, field: str = "project") -> list[Condition]:
+        """Holds a query to the projects that the caller may see."""
+        allowed = self.identity.projects
+        return [] if allowed is None else [one_of(field, allowed)]
+
+    def in_scope(self) -> list[Condition]:
+        """Holds a query on items to the scope."""
+        if self.focus.item:
+            return [subtree(self.focus.item)]
+        return [equal("project", self.focus.project.pk)] if self.focus.project else self.visible()
+
+    def item(self, name: str, *, or_deleted: bool = False) -> Item:
+        item = self._find_item(name)
+        if item is None or not self.identity.sees(item.project):
+            raise NotFoundError(
+                f"There is no work item {quoted(name)}.",
+                "An id looks like WEB-42; work_item_list shows them.",
+            )
+        if not item.live and not or_deleted:
+            raise NotFoundError(f"{item.key} was deleted.", "work_item_restore brings it back.")
+        return item
+
+    def _find_item(self, name: str) -> Item | None:
+        if parts := split_item_id(name):
+            key, number = parts
+            if (project := self.roster.project_named(key)) is None:
+                return None
+            if item := self.ledger.first(Item, equal("project", project.pk), equal("number", number)):
+                return item
+            former = self.ledger.first(
+                Alias, equal("space", FORMER_ID_SPACE), equal("name", f"{key}-{number}")
+            )
+            return self.ledger.get(Item, former.target) if former else None
+        uuid = as_uuid(name)
+        return self.ledger.first(Item, equal("uuid", uuid)) if uuid else None
+
+    def member(self, name: str) -> MemberRecord:
+        """`me` is the person, where an agent acts for one."""
+        if name_key(name) == "me":
+            return self.identity.acting_for or self.identity.actor
+        if member := self.roster.member_named(name):
+            return member
+        some = self.ledger.find(MemberRecord, order=("pk",), limit=MOST_CHOICES_SHOWN + 1)
+        raise NotFoundError(f"There is no member {quoted(name)}.", choices_hint((m.name for m in some), name))
+
+    def member_or_none(self, name: str | None) -> int | None:
+        return None if name is None or name_key(name) == "none" else self.member(name).pk
+
+    def members_filter(self, names: Sequence[str]) -> list[int | None]:
+        """Here `me` is both the agent and its person."""
+        pks: list[int | None] = []
+        for name in names:
+            pks += self.own_members if name_key(name) == "me" else [self.member_or_none(name)]
+        return pks
+
+    @property
+    def own_members(self) -> list[int]:
+        """The members whose assignments are the caller's."""
+        return [member.pk for member in self.identity.members]

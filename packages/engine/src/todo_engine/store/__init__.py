@@ -1,0 +1,1 @@
+"""The `ProjectStore` interface and its implementations."""

@@ -1,0 +1,1 @@
+"""What the PostgreSQL and SQLite stores share: tables, queries and transactions."""

@@ -1,0 +1,241 @@
+"""Turns conditions into SQL.
+
+Building a statement costs more than running it. So conditions are split into a shape and values,
+and each shape is built once.
+"""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import count
+from typing import Any
+
+from attrs import fields_dict
+from sqlalchemy import (
+    BindParameter,
+    Boolean,
+    ColumnElement,
+    Executable,
+    MetaData,
+    Select,
+    Table,
+    and_,
+    bindparam,
+    delete,
+    false,
+    func,
+    literal_column,
+    not_,
+    or_,
+    select,
+    true,
+    tuple_,
+    update,
+)
+
+from todo_engine.domain.query import After, AllOf, Among, AnyOf, Compare, Condition, Matches, Not
+from todo_engine.domain.records import Record
+from todo_engine.domain.words import SearchText
+from todo_engine.store.sql.columns import Number, Ranked
+
+Shape = tuple[Any, ...]
+TENANT = bindparam("tenant", type_=Number)
+KEPT_STATEMENTS = 1_000
+
+_OPERATORS: Mapping[str, Callable[[Any, Any], ColumnElement[bool]]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class Statements(ABC):
+    """The statements of one kind of database. The abstract methods are where databases differ."""
+
+    #: Creates the full-text index, which SQLAlchemy's tables cannot describe on every database.
+    search_ddl: tuple[str, ...]
+    #: Sets the search text of the entity in the parameters that `search_row` gives.
+    index_statement: Executable
+
+    def __init__(self, metadata: MetaData) -> None:
+        self.metadata = metadata
+        self.tables = {table.name: table for table in metadata.tables.values()}
+        self.built: Callable[..., Executable] = lru_cache(KEPT_STATEMENTS)(self._build)
+
+    @abstractmethod
+    def in_list(self, column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+        """`column` is in the list bound to `name`. The SQL is the same for any length."""
+
+    @abstractmethod
+    def list_value(self, values: list[Any]) -> Any:
+        """What to bind for `in_list`."""
+
+    @abstractmethod
+    def matching(self, query: BindParameter[Any]) -> Select[Any]:
+        """The pks of the enterprise's entities that match what `search_query` gives."""
+
+    @abstractmethod
+    def search_query(self, enterprise: int, condition: Matches) -> str: ...
+
+    @abstractmethod
+    def search_row(self, enterprise: int, pk: int, text: SearchText) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def upsert(self, table: Table) -> Any:
+        """The dialect's INSERT, which has `on_conflict_do_update`."""
+
+    def split(
+        self, kind: type[Record], where: Iterable[Condition], enterprise: int | None
+    ) -> tuple[Shape, dict[str, Any]]:
+        values: list[Any] = []
+        shape = tuple(self._split(kind, condition, enterprise or 0, values) for condition in where)
+        return shape, {f"p{number}": value for number, value in enumerate(values)} | {"tenant": enterprise}
+
+    def _split(self, kind: type[Record], condition: Condition, enterprise: int, values: list[Any]) -> Shape:
+        match condition:
+            case Compare(field, "in", choices):
+                column_type = self.tables[kind.KIND].c[field].type
+                if isinstance(column_type, Ranked):
+                    choices = [column_type.names.index(choice) for choice in choices]
+                values.append(self.list_value(choices))
+                return "in", field
+            # These go into the SQL itself, or no partial index could serve the statement.
+            case Compare(field, sign, None | True | False as constant):
+                return "constant", field, sign, constant
+            case Compare(field, sign, value):
+                values.append(value)
+                return "compare", field, sign
+            case AnyOf(parts) | AllOf(parts):
+                shapes = (self._split(kind, part, enterprise, values) for part in parts)
+                return "any" if isinstance(condition, AnyOf) else "all", *shapes
+            case Not(part):
+                return "not", self._split(kind, part, enterprise, values)
+            case Among(field, other, source, parts):
+                shapes = (self._split(other, part, enterprise, values) for part in parts)
+                return "among", field, other.KIND, source, *shapes
+            case After(order, position):
+                values.extend(position)
+                return "after", *order
+            case _:
+                assert isinstance(condition, Matches)
+                values.append(self.search_query(enterprise, condition))
+                return ("matches",)
+
+    def _clause(self, table: Table, shape: Shape, names: Iterator[str]) -> ColumnElement[bool]:
+        match shape:
+            case ("in", field):
+                return self.in_list(table.c[field], next(names))
+            case ("constant", field, sign, constant):
+                return _OPERATORS[sign](table.c[field], constant)
+            case ("compare", field, sign):
+                return _OPERATORS[sign](table.c[field], bindparam(next(names), type_=table.c[field].type))
+            case ("any", *parts):
+                return or_(false(), *(self._clause(table, part, names) for part in parts))
+            case ("all", *parts):
+                return and_(true(), *(self._clause(table, part, names) for part in parts))
+            case ("not", part):
+                return not_(func.coalesce(self._clause(table, part, names), false(), type_=Boolean))
+            case ("among", field, other, source, *parts):
+                inner = self.tables[other]
+                found = select(inner.c[source]).where(*self._where(inner, tuple(parts), names))
+                return table.c[field].in_(found.correlate(None))
+            case ("after", *order):
+                columns = [table.c[field.lstrip("-")] for field in order]
+                position = tuple_(*(bindparam(next(names), type_=column.type) for column in columns))
+                return tuple_(*columns) < position if order[0][0] == "-" else tuple_(*columns) > position
+            case _:
+                return table.c.pk.in_(self.matching(bindparam(next(names))))
+
+    def _where(
+        self, table: Table, shape: Shape, names: Iterator[str] | None = None, *, bound: bool = True
+    ) -> list[ColumnElement[bool]]:
+        names = names or (f"p{number}" for number in count())
+        clauses = [self._clause(table, part, names) for part in shape]
+        return [tenant_column(table) == TENANT, *clauses] if bound else clauses
+
+    def _build(self, verb: str, kind: type[Record], *details: Any) -> Executable:
+        statement: Executable = getattr(self, f"_{verb}")(self.tables[kind.KIND], kind, *details)
+        return statement
+
+    def _find(
+        self, table: Table, kind: type[Record], shape: Shape, order: tuple[str, ...], limit: int | None
+    ) -> Select[Any]:
+        statement = (
+            select(*(table.c[name] for name in fields_dict(kind)))
+            .where(*self._where(table, shape))
+            .order_by(*(table.c[field[1:]].desc() if field[0] == "-" else table.c[field] for field in order))
+        )
+        if limit is None:
+            return statement
+        # With the limit as a parameter, PostgreSQL would plan for a tenth of the table.
+        return statement.limit(literal_column(str(int(limit)))).offset(literal_column("0"))
+
+    def _skip(self, table: Table, kind: type[Record], *details: Any) -> Executable:
+        return self._find(table, kind, *details).offset(bindparam("skipped", type_=Number))
+
+    def _lock(self, table: Table, kind: type[Record]) -> Executable:
+        # NO KEY UPDATE, so that rows which only refer to the enterprise can still be inserted.
+        return self._find(table, kind, (), (), None).with_for_update(key_share=True)
+
+    def _count(self, table: Table, kind: type[Record], shape: Shape, most: int) -> Executable:
+        matches: Select[Any] = (
+            select(literal_column("1")).select_from(table).where(*self._where(table, shape))
+        )
+        return select(func.count()).select_from(matches.limit(literal_column(str(int(most)))).subquery())
+
+    def _aggregate(
+        self, table: Table, kind: type[Record], shape: Shape, function: str, field: str
+    ) -> Executable:
+        return select(getattr(func, function)(table.c[field])).where(*self._where(table, shape))
+
+    def _insert(self, table: Table, kind: type[Record]) -> Executable:
+        return table.insert().inline()
+
+    def _update(self, table: Table, kind: type[Record], changed: tuple[str, ...]) -> Executable:
+        key = [column == bindparam(f"key_{column.name}") for column in table.primary_key]
+        return update(table).where(*key).values(_assignments(table, changed))
+
+    def _update_unlocked(
+        self, table: Table, kind: type[Record], shape: Shape, changed: tuple[str, ...]
+    ) -> Executable:
+        key = [column for column in table.primary_key if column.name != "enterprise"]
+        free = select(*key).where(*self._where(table, shape)).correlate(None)
+        free = free.with_for_update(key_share=True, skip_locked=True)
+        statement = update(table).where(tenant_column(table) == TENANT, tuple_(*key).in_(free))
+        return statement.values(_assignments(table, changed))
+
+    def _accumulate(self, table: Table, kind: type[Record]) -> Any:
+        statement = self.upsert(table)
+        sums = {c.name: c + statement.excluded[c.name] for c in table.columns if not c.primary_key}
+        return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=sums)
+
+    def _delete(self, table: Table, kind: type[Record], shape: Shape) -> Executable:
+        return delete(table).where(*self._where(table, shape))
+
+    def _chain(self, link: Table, kind: type[Record], upstream: bool) -> Executable:
+        item = self.tables["work_item"]
+        near, far = (link.c.target, link.c.source) if upstream else (link.c.source, link.c.target)
+        first = select(item.c.pk).where(item.c.enterprise == TENANT, self.in_list(item.c.pk, "p0"))
+        reached = first.cte("reached", recursive=True)
+        step = select(far).where(link.c.enterprise == TENANT, link.c.type == "blocks", near == reached.c.pk)
+        return select(reached.union(step).c.pk)
+
+    def _across(
+        self, table: Table, kind: type[Record], shape: Shape, limit: int | None, owners: bool
+    ) -> Executable:
+        """The directory's statement, and the only one that is not bound to an enterprise."""
+        columns = [tenant_column(table)] if owners else [table.c[name] for name in fields_dict(kind)]
+        matches = select(*columns).where(*self._where(table, shape, bound=False))
+        return (matches if owners else matches.order_by(table.c.pk)).limit(limit)
+
+
+def tenant_column(table: Table) -> ColumnElement[int]:
+    return table.c.pk if table.name == "enterprise" else table.c.enterprise
+
+
+def _assignments(table: Table, changed: tuple[str, ...]) -> dict[str, BindParameter[Any]]:
+    return {name: bindparam(f"new_{name}", type_=table.c[name].type) for name in changed}

@@ -1,0 +1,207 @@
+"""The part of `ProjectStore` that is the same on every SQL database."""
+
+import threading
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from copy import copy
+from typing import Literal, Self
+
+from attrs import evolve
+from sqlalchemy import Connection, Engine, exc, func, select
+
+from todo_engine.domain.enterprises import EnterpriseRecord
+from todo_engine.domain.errors import ConflictError, InvalidError, TodoEngineError, UnavailableError
+from todo_engine.domain.query import equal
+from todo_engine.store import migrations
+from todo_engine.store.interface import Directory, ProjectStore, Transaction
+from todo_engine.store.sql.statements import Statements
+from todo_engine.store.sql.transaction import SqlDirectory, SqlTransaction
+
+# "aside" writes outside the enterprise's lock; "exclusive" also shuts out other exclusive ones.
+Mode = Literal["read", "write", "aside", "exclusive"]
+# The execution option that marks a database engine as made by this library.
+OWNED = "todo_engine_owned"
+DATABASE_FAILURES = (exc.DBAPIError, exc.TimeoutError)
+
+
+class SqlStore(ProjectStore):
+    def __init__(
+        self, engine: Engine, statements: Statements, *, migrate: bool, lock_timeout_seconds: float
+    ) -> None:
+        self.borrowed = not engine.get_execution_options().get(OWNED)
+        self._engine = engine
+        self._statements = statements
+        self._migrate = migrate
+        self._lock_timeout = lock_timeout_seconds
+        self._prepared = False
+        # The connection of a batch or of the caller's transaction, and its guard against other threads.
+        self._outer: Connection | None = None
+        self._outer_turn = threading.RLock()
+
+    @abstractmethod
+    def _begin(self, connection: Connection, mode: Mode) -> None: ...
+
+    @abstractmethod
+    def _explain(self, error: exc.SQLAlchemyError) -> TodoEngineError: ...
+
+    @abstractmethod
+    def _stored_revision(self, connection: Connection) -> str | None: ...
+
+    def _before_migrating(self, connection: Connection, revision: str | None) -> None:
+        """What the database needs before its tables are created or changed."""
+
+    def _lock(self, connection: Connection, transaction: SqlTransaction) -> None:
+        transaction.lock()
+
+    def read(self, enterprise: int) -> AbstractContextManager[Transaction]:
+        return self._bound(enterprise, "read")
+
+    def write(self, enterprise: int) -> AbstractContextManager[Transaction]:
+        return self._bound(enterprise, "write")
+
+    @contextmanager
+    def _bound(self, enterprise: int, mode: Mode) -> Iterator[Transaction]:
+        self.prepare()
+        with self._transaction(mode) as connection:
+            transaction = SqlTransaction(connection, self._statements, enterprise)
+            if mode == "write":
+                self._lock(connection, transaction)
+            yield transaction
+
+    @contextmanager
+    def directory(self) -> Iterator[Directory]:
+        self.prepare()
+        with self._transaction("read") as connection:
+            yield SqlDirectory(connection, self._statements)
+
+    @contextmanager
+    def found(self, enterprise: EnterpriseRecord) -> Iterator[tuple[Transaction, bool]]:
+        self.prepare()
+        with self._transaction("exclusive") as connection:
+            if SqlDirectory(connection, self._statements).enterprises(equal("slug", enterprise.slug)):
+                raise ConflictError(
+                    f"The enterprise {enterprise.slug!r} already exists.", "Choose another slug."
+                )
+            table = self._statements.tables[enterprise.KIND]
+            pk = (connection.scalar(select(func.max(table.c.pk))) or 0) + 1
+            connection.execute(table.insert(), vars(evolve(enterprise, pk=pk)))
+            yield SqlTransaction(connection, self._statements, pk), pk == 1
+
+    @contextmanager
+    def batch(self, enterprise: int) -> Iterator[ProjectStore]:
+        self.prepare()
+        # What the block itself raises is the caller's own, even if it comes from some database.
+        with self._transaction("write", explain_block=False) as connection:
+            with self._explaining():
+                self._lock(connection, SqlTransaction(connection, self._statements, enterprise))
+            yield self._within(connection)
+
+    def _within(self, connection: Connection) -> Self:
+        store = copy(self)
+        store._outer, store._outer_turn = connection, threading.RLock()
+        return store
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except DATABASE_FAILURES as error:
+            raise self._explain(error) from error
+
+    @contextmanager
+    def _transaction(self, mode: Mode, *, explain_block: bool = True) -> Iterator[Connection]:
+        from_block = None
+        try:
+            with (
+                self._top_level(mode) if self._outer is None else self._savepoint(self._outer, mode) as opened
+            ):
+                try:
+                    yield opened
+                except DATABASE_FAILURES as error:
+                    from_block = error
+                    raise
+        except DATABASE_FAILURES as error:
+            if error is from_block and not explain_block:
+                raise
+            raise self._explain(error) from error
+
+    @contextmanager
+    def _top_level(self, mode: Mode) -> Iterator[Connection]:
+        with self._connect(mode) as connection:
+            try:
+                yield connection
+            except BaseException:
+                # ROLLBACK makes psycopg forget its prepared statements, and a read has nothing to undo.
+                with suppress(exc.SQLAlchemyError):
+                    connection.exec_driver_sql("COMMIT" if mode == "read" else "ROLLBACK")
+                raise
+            connection.exec_driver_sql("COMMIT")
+
+    def _connect(self, mode: Mode, *, retry: bool = True) -> Connection:
+        connection = self._engine.connect()
+        try:
+            # The store begins and ends transactions itself, to say exactly which kind it needs.
+            if self.borrowed:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+            self._begin(connection, mode)
+        except BaseException as error:
+            connection.close()
+            # A pooled connection dies when the server restarts. Nothing has been done on it yet.
+            if retry and isinstance(error, exc.DBAPIError) and error.connection_invalidated:
+                return self._connect(mode, retry=False)
+            raise
+        return connection
+
+    @contextmanager
+    def _savepoint(self, connection: Connection, mode: Mode) -> Iterator[Connection]:
+        with self._outer_turn:
+            if connection.closed:
+                raise InvalidError("The transaction has ended.", "Make the call inside its `with` block.")
+            connection.exec_driver_sql("SAVEPOINT todo_engine")
+            try:
+                yield connection
+            except BaseException:
+                with suppress(exc.SQLAlchemyError):
+                    connection.exec_driver_sql("ROLLBACK TO SAVEPOINT todo_engine")
+                    connection.exec_driver_sql("RELEASE SAVEPOINT todo_engine")
+                raise
+            connection.exec_driver_sql("RELEASE SAVEPOINT todo_engine")
+
+    def prepare(self) -> None:
+        if self._prepared:
+            return
+        with self._transaction("read") as connection:
+            revision = self._known_revision(connection)
+        if revision != migrations.HEAD:
+            # Other hosts may still be running on a shared database, so a person picks the moment.
+            if not self._migrate or (revision is not None and not self.embedded):
+                state = f"has schema {revision}" if revision else "is not set up"
+                raise UnavailableError(
+                    f"The database {state}, and this version of todo-engine needs {migrations.HEAD}.",
+                    "Run `todo-engine db upgrade`, or call `TodoEngine.upgrade()`.",
+                )
+            self.upgrade()
+        self._prepared = True
+
+    def upgrade(self) -> tuple[str | None, str]:
+        with self._transaction("exclusive") as connection:
+            revision = self._known_revision(connection)
+            if revision != migrations.HEAD:
+                self._before_migrating(connection, revision)
+                migrations.bring_up(connection, self._statements, revision)
+        return revision, migrations.HEAD
+
+    def _known_revision(self, connection: Connection) -> str | None:
+        revision = self._stored_revision(connection)
+        if revision is not None and revision not in migrations.REVISIONS:
+            raise UnavailableError(
+                f"The database has schema {revision}, which is newer than this version of todo-engine "
+                f"knows ({migrations.HEAD}).",
+                "Upgrade todo-engine.",
+            )
+        return revision
+
+    def close(self) -> None:
+        if not self.borrowed:
+            self._engine.dispose()

@@ -1,0 +1,255 @@
+"""The tables. Each is named for a kind of record, and has a column for each of its fields."""
+
+from functools import cache
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    Double,
+    ForeignKeyConstraint,
+    Index,
+    MetaData,
+    PrimaryKeyConstraint,
+    Table,
+    Text,
+    UniqueConstraint,
+    true,
+)
+from sqlalchemy.schema import SchemaItem
+
+from todo_engine.domain.items import Criterion, Reference
+from todo_engine.domain.values import PRIORITIES, STATUS_ORDER
+from todo_engine.store.sql.columns import Bytewise, Day, Json, Moment, Number, Ranked
+
+NAMING = {
+    "pk": "%(table_name)s_key",
+    "uq": "%(table_name)s_%(column_0_N_name)s_unique",
+    "fk": "%(table_name)s_%(column_0_N_name)s_refers",
+}
+STATUS = Ranked(STATUS_ORDER)
+PRIORITY = Ranked(PRIORITIES)
+TEXTS = Json(tuple[str, ...])
+OBJECT = Json(dict[str, Any])
+
+
+@cache
+def declare_tables(schema: str | None) -> MetaData:
+    metadata = MetaData(schema=schema, naming_convention=NAMING)
+    _declare_tenancy(metadata)
+    _declare_work_items(metadata)
+    _declare_item_parts(metadata)
+    _declare_bookkeeping(metadata)
+    return metadata
+
+
+def _required(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names]
+
+
+def _optional(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind) for name in names]
+
+
+def _refers(table: str, *names: str) -> list[ForeignKeyConstraint]:
+    target = [f"{table}.enterprise", f"{table}.pk"]
+    return [
+        ForeignKeyConstraint(["enterprise", name], target, deferrable=True, initially="DEFERRED")
+        for name in names
+    ]
+
+
+def _tenant_table(metadata: MetaData, name: str, key: tuple[str, ...], *parts: SchemaItem) -> Table:
+    return Table(
+        name,
+        metadata,
+        *_required(Number, "enterprise"),
+        *parts,
+        PrimaryKeyConstraint("enterprise", *key),
+        ForeignKeyConstraint(["enterprise"], ["enterprise.pk"]),
+    )
+
+
+def _entity_table(metadata: MetaData, name: str, *parts: SchemaItem) -> Table:
+    return _tenant_table(
+        metadata,
+        name,
+        ("pk",),
+        *_required(Number, "pk"),
+        *_required(Bytewise, "uuid"),
+        *_required(Moment, "created_at", "updated_at"),
+        *parts,
+        UniqueConstraint("enterprise", "uuid"),
+    )
+
+
+def _index(table: Table, name: str, *fields: str, where: ColumnElement[bool] | None = None) -> None:
+    columns = [table.c[field[1:]].desc() if field[0] == "-" else table.c[field] for field in fields]
+    index = Index(f"{table.name}_by_{name}", table.c.enterprise, *columns)
+    if where is not None:
+        # Naming a dialect imports it, so only the one that these tables are for is named.
+        index.dialect_kwargs["postgresql_where" if table.schema else "sqlite_where"] = where
+
+
+def _declare_tenancy(metadata: MetaData) -> None:
+    Table(
+        "enterprise",
+        metadata,
+        Column("pk", Number, primary_key=True, autoincrement=False),
+        *_required(Bytewise, "uuid", "slug"),
+        *_required(Text, "name", "roster_token"),
+        *_required(Number, "last_pk", "last_change"),
+        *_required(Moment, "created_at", "updated_at"),
+        UniqueConstraint("slug"),
+    )
+    _entity_table(
+        metadata,
+        "member",
+        *_required(Bytewise, "name"),
+        *_required(Text, "kind", "role"),
+        *_required(Boolean, "approved"),
+        *_required(TEXTS, "aliases"),
+        *_optional(Text, "email", "avatar_url", "external_id"),
+        *_optional(Number, "github_id"),
+        *_optional(Json(tuple[int, ...]), "projects"),
+    )
+    project = _entity_table(
+        metadata,
+        "project",
+        *_required(Bytewise, "key"),
+        *_required(Text, "name", "status"),
+        *_optional(Number, "owner"),
+        *_required(Number, "retired_number"),
+        *_required(TEXTS, "tech_stack"),
+        *_required(Text, "description"),
+        UniqueConstraint("enterprise", "key"),
+        *_refers("member", "owner"),
+    )
+    alias = _tenant_table(
+        metadata,
+        "alias",
+        ("space", "name"),
+        *_required(Bytewise, "space", "name"),
+        *_required(Number, "target"),
+    )
+    # The directory looks these up before it knows the enterprise.
+    Index("project_directory", project.c.uuid)
+    Index("alias_directory", alias.c.name)
+
+
+def _declare_work_items(metadata: MetaData) -> None:
+    item = _entity_table(
+        metadata,
+        "work_item",
+        *_required(Number, "project", "number", "version"),
+        *_required(Bytewise, "key", "title", "path"),
+        *_required(Text, "type", "level"),
+        *_required(STATUS, "status"),
+        *_required(PRIORITY, "priority", "demand", "pull", "urgency"),
+        *_required(Double, "order"),
+        *_required(Boolean, "blocked", "parked", "workable"),
+        *_optional(Number, "parent", "assignee", "creator", "holder", "holder_for", "deleted_with"),
+        *_required(Number, "child_count", "open_children", "done_children", "comment_count"),
+        *_required(Number, "links_in", "links_out", "open_prerequisites", "waiters"),
+        *_optional(Double, "points", "estimate_hours"),
+        *_optional(Day, "start_date", "due_date", "defer_until", "wakes_on"),
+        *_required(Day, "due_rank"),
+        *_optional(Bytewise, "claim_session"),
+        *_optional(Moment, "claimed_at", "lease_until", "started_at", "finished_at", "deleted_at"),
+        # Long values come last, so that SQLite reads the others without passing over them.
+        *_required(TEXTS, "labels"),
+        *_required(Json(tuple[Reference, ...]), "references"),
+        *_required(Json(tuple[Criterion, ...]), "acceptance_criteria"),
+        *_required(OBJECT, "metadata"),
+        *_required(Text, "description"),
+        UniqueConstraint("enterprise", "project", "number"),
+        *_refers("project", "project"),
+        *_refers("work_item", "parent"),
+        *_refers("member", "assignee", "creator", "holder", "holder_for"),
+    )
+    live, workable = item.c.deleted_at.is_(None), item.c.workable == true()
+    listed = ("status", "priority", "order", "pk")
+    worked = ("urgency", "due_rank", "-waiters", "order", "pk")
+    _index(item, "project_list", "project", *listed, "level", "type", where=live)
+    _index(item, "list", *listed, "project", "level", "type", where=live)
+    _index(item, "project_queue", "project", *worked, where=workable)
+    _index(item, "queue", *worked, where=workable)
+    _index(item, "assignee", "assignee", *listed, where=item.c.assignee.is_not(None))
+    _index(item, "parent", "parent", "order", "pk", where=item.c.parent.is_not(None))
+    _index(item, "holder", "holder", where=item.c.holder.is_not(None))
+    _index(item, "session", "claim_session", where=item.c.claim_session.is_not(None))
+    _index(item, "path", "path")
+    _index(item, "update", "project", "updated_at", "pk")
+
+
+def _declare_item_parts(metadata: MetaData) -> None:
+    link = _tenant_table(
+        metadata,
+        "link",
+        ("source", "type", "target"),
+        *_required(Number, "source", "target"),
+        *_required(Text, "type"),
+        *_refers("work_item", "source", "target"),
+    )
+    _index(link, "target", "target", "type", "source")
+    comment = _entity_table(
+        metadata,
+        "comment",
+        *_required(Number, "item", "author"),
+        *_optional(Number, "acting_for"),
+        *_required(Text, "body"),
+        *_refers("work_item", "item"),
+        *_refers("member", "author", "acting_for"),
+    )
+    _index(comment, "item", "item", "pk")
+    _tenant_table(
+        metadata,
+        "tally",
+        ("project", "status", "priority", "level", "type"),
+        *_required(Number, "project", "amount"),
+        *_required(Text, "level", "type"),
+        *_required(STATUS, "status"),
+        *_required(PRIORITY, "priority"),
+    )
+
+
+def _declare_bookkeeping(metadata: MetaData) -> None:
+    change = _tenant_table(
+        metadata,
+        "change",
+        ("cursor",),
+        *_required(Number, "cursor", "actor"),
+        *_optional(Number, "acting_for", "subject", "item", "project", "other_project", "cause"),
+        *_required(Text, "action", "entity", "id"),
+        *_required(Bytewise, "session", "correlation_id"),
+        *_required(Moment, "at"),
+        *_required(Boolean, "forced"),
+        *_required(OBJECT, "old", "new"),
+    )
+    _index(change, "project", "project", "cursor")
+    _index(change, "item", "item", "cursor")
+    _index(change, "actor", "actor", "cursor")
+    _index(change, "correlation", "correlation_id", "cursor")
+    _index(change, "session", "session", "cursor")
+    _index(change, "time", "at", "cursor")
+    session = _tenant_table(
+        metadata,
+        "session",
+        ("key_hash",),
+        *_required(Bytewise, "key_hash", "uuid"),
+        *_required(Number, "actor"),
+        *_optional(Number, "acting_for", "project", "item"),
+        *_required(Moment, "created_at", "seen_at"),
+    )
+    Index("session_directory", session.c.key_hash)
+    _index(session, "use", "seen_at")
+    receipt = _tenant_table(
+        metadata,
+        "receipt",
+        ("key",),
+        *_required(Bytewise, "key"),
+        *_required(Moment, "created_at"),
+        *_required(Text, "fingerprint", "result"),
+    )
+    _index(receipt, "age", "created_at")

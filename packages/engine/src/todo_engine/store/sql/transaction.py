@@ -1,0 +1,142 @@
+"""`Transaction` and `Directory` on a SQLAlchemy connection."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+from attrs import fields_dict
+from sqlalchemy import Connection, Executable
+
+from todo_engine.domain.enterprises import EnterpriseRecord
+from todo_engine.domain.errors import NotFoundError
+from todo_engine.domain.items import LinkRecord
+from todo_engine.domain.query import Condition
+from todo_engine.domain.records import Record, per_class
+from todo_engine.domain.words import SearchText
+from todo_engine.store.sql.statements import Statements
+
+R = TypeVar("R", bound=Record)
+
+
+@per_class
+def _field_names(kind: type[Record]) -> tuple[str, ...]:
+    return tuple(fields_dict(kind))
+
+
+def _records(kind: type[R], rows: Iterable[Sequence[Any]]) -> list[R]:
+    names, records = _field_names(kind), []
+    for row in rows:
+        # A row has every field, so the constructor would only cost time.
+        record = object.__new__(kind)
+        vars(record).update(zip(names, row, strict=True))
+        records.append(record)
+    return records
+
+
+class SqlTransaction:
+    def __init__(self, connection: Connection, statements: Statements, enterprise: int) -> None:
+        self._connection = connection
+        self._statements = statements
+        self._tenant = enterprise
+
+    @cached_property
+    def enterprise(self) -> EnterpriseRecord:
+        return self._read_enterprise(self._statements.built("find", EnterpriseRecord, (), (), None))
+
+    def lock(self) -> None:
+        """Become the enterprise's only writer."""
+        self.enterprise = self._read_enterprise(self._statements.built("lock", EnterpriseRecord))
+
+    def _read_enterprise(self, statement: Executable) -> EnterpriseRecord:
+        rows = self._connection.execute(statement, {"tenant": self._tenant}).all()
+        if not rows:
+            raise NotFoundError("The enterprise is not in this database.", "Connect again.")
+        return _records(EnterpriseRecord, rows)[0]
+
+    def _run(
+        self, verb: str, kind: type[Record], where: Iterable[Condition], *details: Any, **extra: Any
+    ) -> Any:
+        shape, values = self._statements.split(kind, where, self._tenant)
+        return self._connection.execute(self._statements.built(verb, kind, shape, *details), values | extra)
+
+    def find(
+        self,
+        kind: type[R],
+        *where: Condition,
+        order: tuple[str, ...] = (),
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[R]:
+        if offset:
+            return _records(kind, self._run("skip", kind, where, order, limit, skipped=offset).all())
+        return _records(kind, self._run("find", kind, where, order, limit).all())
+
+    def count(self, kind: type[Record], *where: Condition, most: int) -> int:
+        return int(self._run("count", kind, where, most).scalar_one())
+
+    def aggregate(
+        self, kind: type[Record], function: Literal["min", "max", "sum"], field: str, *where: Condition
+    ) -> int | None:
+        value = self._run("aggregate", kind, where, function, field).scalar_one()
+        return None if value is None else int(value)
+
+    def insert(self, records: Sequence[Record]) -> None:
+        self._write_rows("insert", records)
+
+    def accumulate(self, records: Sequence[Record]) -> None:
+        self._write_rows("accumulate", records)
+
+    def _write_rows(self, verb: str, records: Sequence[Record]) -> None:
+        if records:
+            rows = [vars(record) | {"enterprise": self._tenant} for record in records]
+            self._connection.execute(self._statements.built(verb, type(records[0])), rows)
+
+    def update(self, edits: Sequence[tuple[Record, Mapping[str, Any]]]) -> None:
+        batches = defaultdict(list)
+        for record, values in edits:
+            stored = vars(record) | {"enterprise": self._tenant}
+            if isinstance(record, EnterpriseRecord):
+                stored["pk"] = self._tenant
+            key = self._statements.tables[record.KIND].primary_key
+            row = {f"key_{column.name}": stored[column.name] for column in key}
+            batches[type(record), tuple(values)].append(row | _new(values))
+        for (kind, changed), rows in batches.items():
+            self._connection.execute(self._statements.built("update", kind, changed), rows)
+
+    def update_unlocked(self, kind: type[Record], values: Mapping[str, Any], *where: Condition) -> None:
+        self._run("update_unlocked", kind, where, tuple(values), **_new(values))
+
+    def delete(self, kind: type[Record], *where: Condition) -> None:
+        self._run("delete", kind, where)
+
+    def index(self, texts: Mapping[int, SearchText]) -> None:
+        if texts:
+            rows = [self._statements.search_row(self._tenant, pk, text) for pk, text in texts.items()]
+            self._connection.execute(self._statements.index_statement, rows)
+
+    def chain(self, items: Collection[int], *, upstream: bool) -> list[int]:
+        values = {"tenant": self._tenant, "p0": self._statements.list_value(list(items))}
+        statement = self._statements.built("chain", LinkRecord, upstream)
+        return list(self._connection.execute(statement, values).scalars())
+
+
+def _new(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"new_{name}": value for name, value in values.items()}
+
+
+class SqlDirectory:
+    def __init__(self, connection: Connection, statements: Statements) -> None:
+        self._connection = connection
+        self._statements = statements
+
+    def _run(self, kind: type[Record], where: Iterable[Condition], limit: int | None, *, owners: bool) -> Any:
+        shape, values = self._statements.split(kind, where, None)
+        return self._connection.execute(self._statements.built("across", kind, shape, limit, owners), values)
+
+    def enterprises(self, *where: Condition, limit: int | None = None) -> list[EnterpriseRecord]:
+        return _records(EnterpriseRecord, self._run(EnterpriseRecord, where, limit, owners=False).all())
+
+    def owner(self, kind: type[Record], *where: Condition) -> int | None:
+        enterprise: int | None = self._run(kind, where, 1, owners=True).scalar()
+        return enterprise

@@ -1,0 +1,210 @@
+"""`ProjectStore` on one SQLite file, which many processes can share."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, create_engine, exc
+
+from todo_engine.domain.errors import InvalidError, TodoEngineError, UnavailableError
+from todo_engine.store.interface import ProjectStore, Transaction
+from todo_engine.store.migrations import VERSION_TABLE
+from todo_engine.store.sql.store import OWNED, Mode, SqlStore
+from todo_engine.store.sqlite.statements import SqliteStatements
+
+# SQLite's own wait backs off to 100 ms, which lets a busy process starve the others.
+POLL_SECONDS = 0.001
+SLOWEST_POLL_SECONDS = 0.02
+ASIDE_RETRY_SECONDS = 0.05
+
+logger = logging.getLogger("todo_engine")
+_shared_statements = cache(SqliteStatements)
+
+
+class _BusyError(UnavailableError):
+    """Another writer holds the file."""
+
+
+def create_sqlite_engine(url: URL) -> Engine:
+    return create_engine(
+        url.set(drivername="sqlite", database=str(_file_of(url))),
+        isolation_level="AUTOCOMMIT",
+        # Connections are cheap, and a reader must not queue for one behind waiting writers.
+        max_overflow=-1,
+        pool_use_lifo=True,
+        hide_parameters=True,
+        execution_options={OWNED: True},
+    )
+
+
+def _file_of(url: URL) -> Path:
+    if url.database in (None, "", ":memory:"):
+        raise InvalidError(
+            "The embedded store needs a file, which its threads and processes share.",
+            "Name one, as in sqlite:///todo.db. In tests, put it in a temporary folder.",
+        )
+    return Path(str(url.database)).expanduser().absolute()
+
+
+def _create_private(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Never opens a file that exists: closing it would drop this process's locks on the database.
+    with suppress(FileExistsError):
+        path.touch(mode=0o600, exist_ok=False)
+
+
+def _is_busy(error: BaseException | None) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+class SqliteStore(SqlStore):
+    embedded = True
+
+    def __init__(self, engine: Engine, *, migrate: bool = True, lock_timeout_seconds: float = 30) -> None:
+        super().__init__(
+            engine, _shared_statements(), migrate=migrate, lock_timeout_seconds=lock_timeout_seconds
+        )
+        self._path = _file_of(engine.url)
+        self._writer = threading.Lock()
+        self._closed = threading.Event()
+        self._last_aside: threading.Thread | None = None
+        self._aside_turn = threading.Lock()
+
+    @contextmanager
+    def _top_level(self, mode: Mode) -> Iterator[Connection]:
+        if not self._prepared:
+            try:
+                _create_private(self._path)
+            except OSError as error:
+                raise self._unusable(error) from error
+        if mode == "read":
+            with super()._top_level(mode) as connection:
+                yield connection
+            return
+        # This process's writers queue here, in order, and only the first polls the file.
+        if not self._writer.acquire(timeout=self._patience(mode)):
+            raise self._busy()
+        try:
+            with super()._top_level(mode) as connection:
+                yield connection
+        finally:
+            self._writer.release()
+
+    def _patience(self, mode: Mode) -> float:
+        return 0 if mode == "aside" else self._lock_timeout
+
+    def _begin(self, connection: Connection, mode: Mode) -> None:
+        driver = connection.connection.driver_connection
+        assert driver is not None
+        waiting = f"PRAGMA busy_timeout = {round(self._lock_timeout * 1000)}"
+        try:
+            if not connection.info.get(OWNED):
+                driver.execute(waiting)
+                self._poll(driver, "PRAGMA journal_mode = WAL", self._lock_timeout)
+                driver.executescript(
+                    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON"
+                )
+                connection.info[OWNED] = True
+            if mode == "read":
+                driver.execute("BEGIN")
+                return
+            driver.execute("PRAGMA busy_timeout = 0")
+            try:
+                self._poll(driver, "BEGIN IMMEDIATE", self._patience(mode))
+            finally:
+                driver.execute(waiting)
+        except sqlite3.Error as error:
+            raise self._unusable(error) from error
+
+    def _poll(self, driver: sqlite3.Connection, statement: str, patience: float) -> None:
+        began = time.monotonic()
+        while True:
+            try:
+                driver.execute(statement).close()
+                return
+            except sqlite3.OperationalError as error:
+                if not _is_busy(error):
+                    raise
+            waited = time.monotonic() - began
+            if waited >= patience:
+                raise self._busy()
+            time.sleep(min(POLL_SECONDS + waited / 100, SLOWEST_POLL_SECONDS))
+
+    def aside(self, enterprise: int, action: Callable[[Transaction], None]) -> Future[None]:
+        done: Future[None] = Future()
+
+        def attempt() -> bool:
+            with suppress(_BusyError):
+                with self._bound(enterprise, "aside") as transaction:
+                    action(transaction)
+                done.set_result(None)
+            return done.done()
+
+        def keep_trying(earlier: threading.Thread | None) -> None:
+            if earlier:
+                earlier.join()
+            try:
+                while not attempt() and not self._closed.wait(ASIDE_RETRY_SECONDS):
+                    pass
+            except TodoEngineError as error:
+                logger.warning("Could not note a session's activity: %s", error.message)
+                done.set_exception(error)
+
+        with self._aside_turn:
+            earlier = self._last_aside if self._last_aside and self._last_aside.is_alive() else None
+            if earlier or not attempt():
+                self._last_aside = threading.Thread(target=keep_trying, args=(earlier,), daemon=True)
+                self._last_aside.start()
+        return done
+
+    def joined(self, connection: object) -> ProjectStore:
+        raise InvalidError(
+            "`using` joins a PostgreSQL transaction, and this store is SQLite.",
+            "Use `with todo.transaction():` to make several calls atomic.",
+        )
+
+    def _stored_revision(self, connection: Connection) -> str | None:
+        if not connection.exec_driver_sql(
+            f"SELECT 1 FROM sqlite_master WHERE name = '{VERSION_TABLE}'"
+        ).scalar():
+            return None
+        return connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
+
+    def _before_migrating(self, connection: Connection, revision: str | None) -> None:
+        if revision is None:
+            return
+        copy = self._path.with_name(f"{self._path.name}.{revision}.backup")
+        try:
+            _create_private(copy)
+            with closing(sqlite3.connect(self._path)) as source, closing(sqlite3.connect(copy)) as target:
+                source.backup(target)
+        except (OSError, sqlite3.Error) as error:
+            raise self._unusable(error) from error
+
+    def _busy(self) -> _BusyError:
+        return _BusyError(
+            f"Another writer has kept {self._path} locked for {self._lock_timeout:g} seconds.",
+            "Nothing was written. Try again, or end the process that left a transaction open.",
+        )
+
+    def _unusable(self, cause: BaseException) -> UnavailableError:
+        return UnavailableError(
+            f"The store at {self._path} cannot be used: {cause}",
+            "Check the file, its permissions and the free space, or set TODO_ENGINE_DATABASE_URL to another.",
+        )
+
+    def _explain(self, error: exc.SQLAlchemyError) -> TodoEngineError:
+        cause = getattr(error, "orig", error)
+        return self._busy() if _is_busy(cause) else self._unusable(cause)
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._last_aside:
+            self._last_aside.join()
+        super().close()

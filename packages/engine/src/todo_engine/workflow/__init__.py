@@ -1,0 +1,1 @@
+"""How work items are found, changed and shown. The operations on items share this."""

@@ -1,0 +1,117 @@
+"""The arguments that the operations on work items and on tasks share."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Annotated, Literal, TypedDict
+
+from todo_engine.domain.values import (
+    ItemType,
+    Level,
+    Line,
+    Markdown,
+    Metadata,
+    Name,
+    Priority,
+    ReferenceKind,
+    Status,
+    Title,
+)
+from todo_engine.runtime.definition import WriteCall
+from todo_engine.runtime.paging import PageCall
+
+ItemId = Annotated[Name, "An id such as WEB-42."]
+Criteria = Annotated[Sequence[str | int], "By text, by number from 1, or 'all'."]
+Sort = Literal[
+    "status", "priority", "order", "created", "updated", "due", "title",
+    "-status", "-priority", "-order", "-created", "-updated", "-due", "-title",
+]  # fmt: skip
+
+
+class _CriterionText(TypedDict):
+    text: Line
+
+
+class CriterionInput(_CriterionText, total=False):
+    checked: bool
+
+
+class ReferenceInput(TypedDict):
+    kind: ReferenceKind
+    value: Line
+
+
+class ItemFields(WriteCall, total=False):
+    description: Annotated[Markdown, "Markdown."]
+    type: ItemType
+    status: Status
+    priority: Priority
+    assignee: Annotated[Name | None, "A member's name, 'me' or 'none'."]
+    parent: Annotated[Name | None, "The id of the item that this is part of."]
+    depends_on: Annotated[Sequence[Name], "Ids of all the items that must finish first."]
+    labels: Sequence[Name]
+    acceptance_criteria: Sequence[Line | CriterionInput]
+    points: float | None
+    estimate_hours: float | None
+    start_date: Annotated[date | str | None, "YYYY-MM-DD."]
+    due_date: Annotated[date | str | None, "YYYY-MM-DD."]
+    defer_until: Annotated[date | str | None, "YYYY-MM-DD; not offered before that day (UTC)."]
+    references: Annotated[Sequence[Line | ReferenceInput], "Branches, commits, pull requests and URLs."]
+    metadata: Annotated[Metadata, "Your own JSON fields. Named keys are set, null removes one, others stay."]
+    order: Annotated[float, "Lower comes first among equals."]
+    force: Annotated[bool, "Start or finish it although it is blocked or has open children or criteria."]
+
+
+class NewTask(ItemFields, total=False):
+    project: Annotated[Name | None, "A project key; by default the parent's, or the one in scope."]
+
+
+class NewItem(NewTask, total=False):
+    level: Annotated[Level, "By default work for epics and stories, and task for the rest."]
+
+
+class Conditional(WriteCall, total=False):
+    expected_version: Annotated[int | None, "Refuse if the item's version is no longer this."]
+
+
+class TaskEdit(ItemFields, Conditional, total=False):
+    title: Title
+    add_labels: Sequence[Name]
+    remove_labels: Sequence[Name]
+    add_criteria: Sequence[Line | CriterionInput]
+    remove_criteria: Criteria
+    check_criteria: Criteria
+    uncheck_criteria: Criteria
+    add_references: Sequence[Line | ReferenceInput]
+    remove_references: Sequence[Line]
+    take_over: Annotated[bool, "Break someone else's live claim."]
+
+
+class ItemEdit(TaskEdit, total=False):
+    level: Level
+
+
+class TaskFilter(PageCall, total=False):
+    status: Status | Sequence[Status] | None
+    priority: Priority | Sequence[Priority] | None
+    type: ItemType | Sequence[ItemType] | None
+    assignee: Annotated[Name | Sequence[Name] | None, "Members' names, 'me' or 'none'."]
+    labels: Annotated[Name | Sequence[Name] | None, "Has any of these."]
+    parent: Annotated[Name | Sequence[Name] | None, "Directly under these ids, or 'none'."]
+    ready: Annotated[bool | None, "Can be started now."]
+    blocked: bool | None
+    text: Annotated[Line | None, "Has all these words, or words that start with them."]
+    project: Annotated[Name | Sequence[Name] | None, "Project keys, in place of the scope."]
+    id: Annotated[Name | Sequence[Name] | None, "Only these items."]
+    depends_on: Annotated[Name | Sequence[Name] | None, "Waits directly on any of these ids."]
+    creator: Name | Sequence[Name] | None
+    claimed_by: Annotated[Name | Sequence[Name] | None, "The holder, or the person it acts for."]
+    metadata: Annotated[Metadata | None, "Has each of these keys with this value."]
+    updated_since: Annotated[Name | None, "A time, or an age such as 24h or 7d."]
+    due_before: Annotated[date | str | None, "YYYY-MM-DD."]
+    deleted: Annotated[bool | None, "List deleted items instead."]
+    sort: Annotated[Sort | None, "By default status (unfinished first), then priority and order."]
+    full: Annotated[bool | None, "Whole items in place of short rows."]
+
+
+class ItemFilter(TaskFilter, total=False):
+    level: Level | None

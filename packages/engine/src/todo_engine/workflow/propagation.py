@@ -1,0 +1,199 @@
+"""The one place where items and links are written, and where all that follows from a write is kept true.
+
+A write adjusts the counts on its neighbours at once. `settle` then carries the rest through the
+graph: inherited state down the tree, roll-ups up it, and urgency against the links.
+"""
+
+from collections import deque
+from typing import Any
+
+from attrs import evolve
+
+from todo_engine.domain.items import LIVE, UNFINISHED, Item, LinkRecord, Tally, subtree
+from todo_engine.domain.query import equal
+from todo_engine.domain.readiness import derive, handed_down
+from todo_engine.domain.transitions import rolled_up, with_status
+from todo_engine.domain.values import Priority, Status, most_urgent
+from todo_engine.runtime.ledger import Ledger
+from todo_engine.workflow.graph import Graph
+
+
+class Propagation:
+    def __init__(self, ledger: Ledger) -> None:
+        self.graph = Graph(ledger)
+        # The items that these writes have unblocked, in order.
+        self.unblocked: dict[int, None] = {}
+        self._ledger = ledger
+        self._cause: int | None = None
+        self._stale_families: set[int] = set()
+        self._roll_ups: deque[tuple[int, Status | None, Status]] = deque()
+        # Items whose prerequisites, and their ancestors', may now be more or less urgent.
+        self._demands: deque[tuple[int, Priority, Priority]] = deque()
+
+    def write(self, old: Item | None, new: Item, action: str, **context: Any) -> int:
+        """Store and journal a new or changed item, and give the entry's cursor."""
+        if old is not None:
+            new = evolve(new, version=old.version + 1, updated_at=self._ledger.now)
+        cursor = self._ledger.journal_edit(old, new, action, item=new.pk, project=new.project, **context)
+        self._cause = cursor
+        self.store(old, new)
+        return cursor
+
+    def store(self, old: Item | None, new: Item) -> None:
+        """Store an item whose change needs no entry of its own."""
+        new = derive(new, self.graph.parent(new))
+        self._ledger.put(old, new)
+        if old is not None:
+            self._pass_on(old, new)
+        self._count(old, new)
+        self._tell_parents(old, new)
+        self._tell_prerequisites(old, new)
+
+    def link(self, link: LinkRecord, *, exists: bool) -> None:
+        """Add or remove a link."""
+        source, target = self.graph.items([link.source, link.target])
+        values = vars(link)
+        self._cause = self._ledger.journal(
+            "linked" if exists else "unlinked",
+            link.KIND,
+            target.key,
+            {} if exists else values,
+            values if exists else {},
+            item=target.pk,
+            project=target.project,
+            other_project=None if source.project == target.project else source.project,
+        )
+        if exists:
+            self._ledger.add(link)
+        else:
+            self._ledger.store.delete(LinkRecord, *(equal(name, value) for name, value in values.items()))
+        step, blocks = 1 if exists else -1, link.type == "blocks"
+        if blocks:
+            self.graph.note_link(source.pk, target.pk, exists=exists)
+        self._add(source.pk, links_out=step, waiters=step * (blocks and target.open))
+        self._add(target.pk, links_in=step, open_prerequisites=step * (blocks and source.open))
+        if blocks and source.open and target.open:
+            demand = self._demand_of(self.graph.item(target.pk))
+            self._shift_demand(source.pk, *(("low", demand) if exists else (demand, "low")))
+
+    def settle(self) -> None:
+        while True:
+            if self._stale_families:
+                parents, self._stale_families = self._stale_families, set()
+                for child in self.graph.children(parents):
+                    self._add(child.pk)
+            elif self._roll_ups:
+                self._roll_up(*self._roll_ups.popleft())
+            elif self._demands:
+                self._lend_urgency(*self._demands.popleft())
+            else:
+                return
+
+    def _add(self, pk: int, **steps: int) -> None:
+        item = self.graph.item(pk)
+        counts: dict[str, Any] = {name: getattr(item, name) + step for name, step in steps.items() if step}
+        self.store(item, evolve(item, **counts) if counts else item)
+
+    def _pass_on(self, old: Item, new: Item) -> None:
+        """What an item's change means for its children and for the items that it is linked to."""
+        if old.blocked != new.blocked and new.live and old.live:
+            action = "blocked" if new.blocked else "unblocked"
+            before, after = {"blocked": old.blocked}, {"blocked": new.blocked}
+            where: dict[str, Any] = {"subject": new.pk, "item": new.pk, "project": new.project}
+            self._ledger.journal(action, new.KIND, new.key, before, after, cause=self._cause, **where)
+            if not new.blocked:
+                self.unblocked[new.pk] = None
+        # A deleted child is brought up to date when it is restored, but its path must always be right.
+        if old.path != new.path or (new.child_count and handed_down(old) != handed_down(new)):
+            self._stale_families.add(new.pk)
+        if old.open != new.open:
+            step = 1 if new.open else -1
+            for waiter in self.graph.linked(new.pk, upstream=False):
+                self._add(waiter.pk, open_prerequisites=step)
+            for prerequisite in self.graph.linked(new.pk, upstream=True):
+                self._add(prerequisite.pk, waiters=step)
+                self._recount_demand(prerequisite.pk)
+            if new.open:
+                self._recount_demand(new.pk)
+
+    def _count(self, old: Item | None, new: Item) -> None:
+        before, after = _tally(old, -1), _tally(new, 1)
+        if before is None or after is None or evolve(before, amount=1) != after:
+            for tally in filter(None, (before, after)):
+                self._ledger.accumulate(tally)
+
+    def _tell_parents(self, old: Item | None, new: Item) -> None:
+        was_under = old.parent if old is not None and old.live else None
+        is_under = new.parent if new.live else None
+        before = old.status if old is not None and was_under == is_under else None
+        if before == new.status:
+            return
+        for item, parent, step in ((old, was_under, -1), (new, is_under, 1)):
+            if item is not None and parent is not None:
+                done = item.status == "done"
+                self._add(parent, child_count=step, open_children=step * item.open, done_children=step * done)
+        # What comes back with its parent was already accounted for in the parent's status.
+        restored_along = old is not None and old.deleted_with not in (None, old.pk)
+        if is_under is not None and not restored_along:
+            self._roll_ups.append((is_under, before, new.status))
+
+    def _roll_up(self, pk: int, before: Status | None, after: Status) -> None:
+        parent = self.graph.item(pk)
+        if parent.level == "task":
+            # A task is started by claiming it, but the story above starts with any work below.
+            if parent.parent is not None and parent.open and after not in ("backlog", "todo", "cancelled"):
+                self._roll_ups.append((parent.parent, "in_progress", "in_progress"))
+        elif (status := rolled_up(parent, before, after)) != parent.status:
+            self.write(parent, with_status(parent, status, self._ledger.now), "rolled_up", cause=self._cause)
+
+    def _tell_prerequisites(self, old: Item | None, new: Item) -> None:
+        before: Priority = old.urgency if old is not None and old.open else "low"
+        after: Priority = new.urgency if new.open else "low"
+        if old is not None and old.parent != new.parent:
+            if old.parent is not None and old.blocked:
+                self._demands.append((old.parent, before, "low"))
+            before = "low"
+        if before != after and new.blocked:
+            self._demands.append((new.pk, before, after))
+
+    def _lend_urgency(self, pk: int, before: Priority, after: Priority) -> None:
+        """Something at or below `pk` has gone from one urgency to another."""
+        for waiter in self.graph.lineage(self.graph.item(pk)):
+            if waiter.open and waiter.open_prerequisites:
+                for prerequisite in self.graph.linked(waiter.pk, upstream=True):
+                    self._shift_demand(prerequisite.pk, before, after)
+
+    def _shift_demand(self, pk: int, before: Priority, after: Priority) -> None:
+        """Asks every waiter only where this one can have changed the answer."""
+        item = self.graph.item(pk)
+        rises = most_urgent(after, item.demand) != item.demand
+        if item.open and (rises or (before == item.demand != after)):
+            self._recount_demand(pk)
+
+    def _recount_demand(self, pk: int) -> None:
+        item = self.graph.item(pk)
+        if item.open:
+            waiters = [waiter for waiter in self.graph.linked(pk, upstream=False) if waiter.open]
+            demand = most_urgent("low", *map(self._demand_of, waiters))
+            if demand != item.demand:
+                self.store(item, evolve(item, demand=demand))
+
+    def _demand_of(self, waiter: Item) -> Priority:
+        """The greatest urgency among an item and its descendants, all of which wait with it."""
+        if not waiter.child_count:
+            return waiter.urgency
+        top = self._ledger.first(Item, subtree(waiter), LIVE, UNFINISHED, order=("urgency",))
+        return top.urgency if top else "low"
+
+
+def _tally(item: Item | None, amount: int) -> Tally | None:
+    if item is None or not item.live:
+        return None
+    return Tally(
+        project=item.project,
+        level=item.level,
+        type=item.type,
+        status=item.status,
+        priority=item.priority,
+        amount=amount,
+    )
