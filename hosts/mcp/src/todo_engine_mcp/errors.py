@@ -1,0 +1,48 @@
+"""The engine's errors, as the protocol carries them."""
+
+import logging
+
+from mcp import MCPError
+from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from todo_engine import NotFoundError, TodoEngineError, UnauthorizedError
+
+# Only the handshake revisions have this code.
+RESOURCE_NOT_FOUND = -32002
+_CODES = {
+    "invalid": INVALID_PARAMS,
+    "not_found": INVALID_PARAMS,
+    "too_large": INVALID_PARAMS,
+    "unavailable": INTERNAL_ERROR,
+    "internal": INTERNAL_ERROR,
+}
+
+logger = logging.getLogger("todo_engine_mcp")
+
+
+class InternalError(TodoEngineError):
+    """A bug, of which the client learns nothing but that it happened."""
+
+    code, http_status = "internal", 500
+
+
+def refusal(error: Exception) -> TodoEngineError:
+    """What to tell the client of an exception. What a person needs to see goes to the log."""
+    if not isinstance(error, TodoEngineError):
+        logger.error("A request failed unexpectedly.", exc_info=error)
+        return InternalError(
+            "todo-engine failed unexpectedly.",
+            "The server's log has the cause. Check whether a write took effect before repeating it.",
+        )
+    if isinstance(error, UnauthorizedError):
+        # Many IDEs show only the message, and the hint has the command that approves the agent.
+        logger.warning("%s (%s)", error.message, error.hint)
+    return error
+
+
+def protocol_error(error: TodoEngineError, protocol_version: str) -> MCPError:
+    code = _CODES.get(error.code, INVALID_REQUEST)
+    if isinstance(error, NotFoundError) and protocol_version not in MODERN_PROTOCOL_VERSIONS:
+        code = RESOURCE_NOT_FOUND
+    return MCPError(code, error.message, error.as_json())

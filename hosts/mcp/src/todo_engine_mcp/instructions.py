@@ -1,0 +1,35 @@
+"""What the handshake tells a model. Some clients cut it at 2 KB."""
+
+_LOOP = """\
+todo-engine is the list of work that you share with people and other agents.
+
+The daily loop:
+1. task_next with claim=true gives you the most urgent ready task, with a briefing. Nobody else gets it.
+2. Do the work. Leave findings with comment_add, and file new work with task_create.
+3. task_complete with a note and criteria_met; or task_release with a note, if you stop early.
+
+To plan, make an epic or story with work_item_create, then its tasks with parent and depends_on. \
+Ids look like WEB-42. task_list finds tasks, work_item_get shows any item in full, and change_list \
+says what changed. Lists, task_next and new items follow the scope: scope_get shows it and your \
+claims, and scope_set moves it.
+
+Tools list only their common arguments. operation_help shows the rest, and the other operations; \
+operation_call runs them. A refusal has a hint that says how to fix the call.
+
+"""
+_CARRIED = (
+    "This connection carries your session's context_key (it is in this result's _meta), so you need not "
+    "send it. To continue that session on another connection, send it as a tool argument or in _meta."
+)
+_REQUIRED = (
+    "Every request must send your session's context_key: as a tool argument, in _meta, or as "
+    "?context_key= on a resource's URI. "
+)
+
+
+def instructions(context_key: str | None, *, requires_key: bool) -> str:
+    if not requires_key:
+        return _LOOP + _CARRIED
+    # A model never sees `_meta`, so this is its only way to the key.
+    whose = f"Yours is {context_key}" if context_key else "No session could be opened: connect again for one."
+    return _LOOP + _REQUIRED + whose

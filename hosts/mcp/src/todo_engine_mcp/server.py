@@ -1,0 +1,172 @@
+"""The MCP server, whatever the transport: each request is one trip to a worker thread."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult
+
+from todo_engine import (
+    LARGEST_REQUEST,
+    RESOURCES,
+    Todo,
+    TooLargeError,
+    UnauthorizedError,
+    __version__,
+    as_json,
+)
+from todo_engine_mcp.errors import logger, protocol_error, refusal
+from todo_engine_mcp.instructions import instructions
+from todo_engine_mcp.resources import ResourceRead, list_resources, list_templates
+from todo_engine_mcp.sessions import Context, Sessions
+from todo_engine_mcp.tool_calls import ToolCall, tool_result
+from todo_engine_mcp.tool_list import CONTEXT_KEY, list_tools
+
+T = TypeVar("T")
+HANDSHAKES = ("initialize", "server/discover")
+# Together fewer than the store's pool has connections, so that waiting writes cannot use them up.
+READ_THREADS, WRITE_THREADS = 8, 4
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Writes wait for their enterprise's lock, so they have threads of their own."""
+
+    reads: ThreadPoolExecutor
+    writes: ThreadPoolExecutor
+
+
+@asynccontextmanager
+async def _workers(_: Server[Workers]) -> AsyncIterator[Workers]:
+    with (
+        ThreadPoolExecutor(READ_THREADS, "todo-engine-read") as reads,
+        ThreadPoolExecutor(WRITE_THREADS, "todo-engine-write") as writes,
+    ):
+        yield Workers(reads, writes)
+
+
+def build_server(sessions: Sessions, *, tools: Sequence[str] = ()) -> Server[Workers]:
+    handlers = _Handlers(sessions, list_tools(tools, with_key=sessions.requires_key))
+    server = Server(
+        "todo-engine",
+        version=__version__,
+        lifespan=_workers,
+        on_list_tools=handlers.list_tools,
+        # The SDK takes a dict for any result, though this argument's type does not say so.
+        on_call_tool=handlers.call_tool,  # type: ignore[arg-type]
+        on_list_resources=handlers.list_resources,
+        on_list_resource_templates=handlers.list_templates,
+        on_read_resource=handlers.read_resource,
+    )
+    # This also drops the SDK's tracing, which costs every call and has no exporter here.
+    server.middleware = [handlers.handshake]
+    return server
+
+
+class _Handlers:
+    def __init__(self, sessions: Sessions, tools: list[dict[str, Any]]) -> None:
+        self._sessions = sessions
+        self._tools = types.ListToolsResult.model_validate({"tools": tools})
+        self._resources = types.ListResourcesResult(resources=list_resources())
+        self._templates = types.ListResourceTemplatesResult(resource_templates=list_templates())
+        self._offer = {
+            "tools": [tool["name"] for tool in tools],
+            "resources": [each.uri for each in RESOURCES],
+        }
+
+    async def handshake(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        if ctx.method not in HANDSHAKES or ctx.request_id is None:
+            return await call_next(ctx)
+        session: dict[str, Any] = {}
+
+        def greet() -> None:
+            if sent := self._resumed(ctx):
+                sent.verify()
+            todo = self._sessions.greet(ctx)
+            session[CONTEXT_KEY] = todo.context_key
+            session["scope"] = as_json(todo.scope.get())
+
+        session |= await self._admit(ctx, greet)
+        result = await call_next(ctx)
+        assert isinstance(result, dict)
+        return result | {
+            "instructions": instructions(session.get(CONTEXT_KEY), requires_key=self._sessions.requires_key),
+            "_meta": result.get("_meta", {}) | session | self._offer,
+        }
+
+    async def list_tools(self, ctx: Context, _: object) -> types.ListToolsResult:
+        return await self._listing(ctx, self._tools)
+
+    async def list_resources(self, ctx: Context, _: object) -> types.ListResourcesResult:
+        return await self._listing(ctx, self._resources)
+
+    async def list_templates(self, ctx: Context, _: object) -> types.ListResourceTemplatesResult:
+        return await self._listing(ctx, self._templates)
+
+    async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> dict[str, Any]:
+        try:
+            call = ToolCall.read(params.name, params.arguments or {}, ctx.meta or {})
+            value = await _on_worker(ctx, lambda: call.run(self._session(ctx, call.keys)), writes=call.writes)
+            return tool_result(value)
+        except Exception as error:
+            return tool_result(refusal(error).as_json(), is_error=True)
+
+    async def read_resource(
+        self, ctx: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        try:
+            read = ResourceRead.of(params.uri)
+            return await _on_worker(ctx, lambda: read.run(self._session(ctx, read.keys)))
+        except Exception as error:
+            raise protocol_error(refusal(error), ctx.protocol_version) from None
+
+    async def _listing(self, ctx: Context, result: T) -> T:
+        await self._admit(ctx, lambda: self._session(ctx).verify())
+        return result
+
+    async def _admit(self, ctx: Context, check: Callable[[], None]) -> dict[str, Any]:
+        """Refuse the request if it is itself at fault; give any other failure as `error`.
+
+        An IDE whose handshake or tool list fails does not try again when the database is back.
+        """
+        try:
+            await _on_worker(ctx, check)
+        except Exception as cause:
+            error = refusal(cause)
+            if isinstance(error, UnauthorizedError | TooLargeError):
+                raise protocol_error(error, ctx.protocol_version) from None
+            logger.warning("Calls will fail until this is mended: %s (%s)", error.message, error.hint)
+            return {"error": error.as_json()}
+        return {}
+
+    def _session(self, ctx: Context, keys: Sequence[Any] = ()) -> Todo:
+        return self._resumed(ctx, keys) or self._sessions.carried(ctx)
+
+    def _resumed(self, ctx: Context, keys: Sequence[Any] = ()) -> Todo | None:
+        """The session of the last key sent, which the caller checks. The other keys are checked here."""
+        meta: Any = ctx.meta or {}
+        todo = None
+        for key in (meta.get(CONTEXT_KEY), *keys):
+            if key is not None:
+                if todo:
+                    todo.verify()
+                todo = self._sessions.resume(ctx, key)
+        return todo
+
+
+def _on_worker(
+    ctx: ServerRequestContext[Workers, Any], work: Callable[[], T], *, writes: bool = False
+) -> asyncio.Future[T]:
+    if (size := len(msgspec.json.encode(ctx.params))) > LARGEST_REQUEST:
+        raise TooLargeError(
+            f"The request has {size:,} bytes; the limit is {LARGEST_REQUEST:,}.",
+            "Split it into several calls.",
+        )
+    workers = ctx.lifespan_context
+    return asyncio.get_running_loop().run_in_executor(workers.writes if writes else workers.reads, work)

@@ -1,0 +1,39 @@
+"""The server on this process's standard input and output."""
+
+import asyncio
+import gc
+import logging
+import signal
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from todo_engine import TodoEngine
+from todo_engine_mcp.duplex import serve_duplex
+from todo_engine_mcp.server import build_server
+from todo_engine_mcp.sessions import ConnectionSessions
+
+
+def serve_stdio(engine: TodoEngine, *, tools: Sequence[str] = (), require_context_key: bool = False) -> None:
+    """Serve one client until it closes standard input. This takes over the process; the log goes to stderr.
+
+    `tools` names the groups to list beside the default tools, or is `["all"]`.
+    """
+    with closing(ConnectionSessions(engine, requires_key=require_context_key)) as sessions:
+        server = build_server(sessions, tools=tools)
+        logging.basicConfig(format="todo-engine: %(message)s")
+        if threading.current_thread() is threading.main_thread():
+            # Python's own handler would wait for the thread that is blocked on standard input.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+        # The imports' objects never die, and a full collection over them would stall a call.
+        gc.freeze()
+        asyncio.run(_serve(server))
+
+
+async def _serve(server: Server[Any]) -> None:
+    async with stdio_server() as (incoming, outgoing):
+        await serve_duplex(server, incoming, outgoing)

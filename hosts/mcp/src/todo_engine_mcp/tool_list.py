@@ -1,0 +1,85 @@
+"""Which tools are listed, and with which of their arguments."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from todo_engine import CATALOG, GROUPS, InvalidError, Operation, choices_hint
+
+ALL = "all"
+CONTEXT_KEY = "context_key"
+
+# The default list, with the common arguments. A client pays for every byte in every prompt.
+_COMMON = {
+    "scope_get": "",
+    "scope_set": "scope_slug",
+    "task_next": "claim labels type",
+    "task_claim": "id take_over",
+    "task_complete": "id note criteria_met commit pull_request in_review",
+    "task_release": "id note",
+    "task_list": "status priority type assignee labels parent ready blocked text limit cursor",
+    "task_create": "title description type priority assignee parent depends_on labels acceptance_criteria",
+    "task_update": "id title description status priority assignee depends_on add_labels remove_labels",
+    "work_item_create": "title description type priority parent depends_on",
+    "work_item_get": "id",
+    "comment_add": "id body",
+    "change_list": "since id actor limit",
+    "project_update": "id name description tech_stack status",
+}
+# They write no data, but change what the session's later calls do.
+_MOVES_SESSION = {"scope_set"}
+_READ_ONLY = {"annotations": {"readOnlyHint": True}}
+_KEY_ARGUMENT = {CONTEXT_KEY: {"type": "string"}}
+
+OPERATION_HELP: dict[str, Any] = {
+    "name": "operation_help",
+    "description": "Show all arguments of an operation; tools list only the common ones. "
+    "Without a name, list every operation.",
+    "inputSchema": {
+        "type": "object",
+        "properties": {"name": {"type": "string", "description": "An operation or a group."}},
+    },
+    **_READ_ONLY,
+}
+OPERATION_CALL: dict[str, Any] = {
+    "name": "operation_call",
+    "description": "Run any operation that operation_help shows, with any of its arguments.",
+    "inputSchema": {
+        "type": "object",
+        "properties": {"name": {"type": "string"}, "arguments": {"type": "object"}},
+        "required": ["name"],
+    },
+}
+
+
+def list_tools(groups: Sequence[str] = (), *, with_key: bool = False) -> list[dict[str, Any]]:
+    """The default tools, and every operation of `groups` with all its arguments."""
+    choices = (ALL, *GROUPS)
+    for group in groups:
+        if group not in choices:
+            raise InvalidError(f"There is no group of tools {group!r}.", choices_hint(choices, group))
+    arguments: dict[str, Sequence[str]] = {name: common.split() for name, common in _COMMON.items()}
+    for name, operation in CATALOG.items():
+        if ALL in groups or operation.group in groups:
+            arguments[name] = list(operation.input_schema["properties"])
+    tools = [
+        *(_tool(CATALOG[name], shown) for name, shown in arguments.items()),
+        OPERATION_HELP,
+        OPERATION_CALL,
+    ]
+    return [_with_key(tool) for tool in tools] if with_key else tools
+
+
+def _tool(operation: Operation, shown: Sequence[str]) -> dict[str, Any]:
+    schema = operation.input_schema
+    return {
+        "name": operation.name,
+        "description": operation.summary,
+        "inputSchema": schema | {"properties": {name: schema["properties"][name] for name in shown}},
+        **({} if operation.writes or operation.name in _MOVES_SESSION else _READ_ONLY),
+    }
+
+
+def _with_key(tool: Mapping[str, Any]) -> dict[str, Any]:
+    # Not marked as required, since it may come in `_meta` instead.
+    schema = tool["inputSchema"]
+    return {**tool, "inputSchema": schema | {"properties": schema["properties"] | _KEY_ARGUMENT}}
