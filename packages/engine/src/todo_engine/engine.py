@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Self
 
 from todo_engine.client import Todo
 from todo_engine.domain.errors import UnauthorizedError
-from todo_engine.domain.records import new_uuid
 from todo_engine.domain.values import Name
 from todo_engine.runtime.arguments import read_text, shape_of
 from todo_engine.runtime.handshake import NOT_APPROVED, Greeting, NoEnterpriseError
@@ -83,7 +82,7 @@ class TodoEngine:
             Greeting(actor=_name(client, "The client's name"), scope=_name(scope, "scope"), from_client=True),
         )
         session.open()
-        session.make_folder_project(self._services.store, new_uuid())
+        session.make_folder_project(self._services.store)
         session.issue_key()
         return self._handle(session)
 

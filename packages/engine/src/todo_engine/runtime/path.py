@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 from attrs import evolve, frozen
@@ -14,12 +15,10 @@ from todo_engine.domain.records import new_uuid
 from todo_engine.domain.values import Role, grants
 from todo_engine.runtime.definition import CALL_OPTIONS, Operation, perform
 from todo_engine.runtime.handshake import NoEnterpriseError
-from todo_engine.runtime.ledger import Ledger, Stamp
 from todo_engine.runtime.receipts import once
-from todo_engine.runtime.roster import Roster
 from todo_engine.runtime.services import Services
 from todo_engine.runtime.sessions import LiveSession
-from todo_engine.runtime.work import Work
+from todo_engine.runtime.work import ScopePendingError
 from todo_engine.store.interface import ProjectStore
 
 logger = logging.getLogger("todo_engine")
@@ -27,10 +26,6 @@ logger = logging.getLogger("todo_engine")
 # The batches that are open in this thread or task, by store and enterprise. Any call to that enterprise
 # joins in: on its own, a write would wait for a lock that its own thread holds.
 _batches: ContextVar[Mapping[tuple[ProjectStore, int], tuple[ProjectStore, str]]] = ContextVar("batches")
-
-
-class _FolderProjectNeededError(Exception):
-    """The call uses a scope whose project has yet to be made."""
 
 
 @frozen
@@ -55,84 +50,56 @@ class OperationPath:
             raise
 
     def _run_in_enterprise(self, operation: Operation, values: dict[str, Any]) -> Any:
-        session = self.session
-        if session.enterprise is None:
-            self._open(values.get("scope") or values.get("scope_slug"))
         try:
-            return self._attempt(operation, values)
-        except _FolderProjectNeededError:
-            session.make_folder_project(
-                self._current(session.open())[0], values.get("correlation_id") or new_uuid()
-            )
-            return self._attempt(operation, values)
-
-    def _open(self, scope: str | None) -> None:
-        try:
-            self.session.open()
+            enterprise = self.session.open()
         except NoEnterpriseError:
-            if scope is None:
+            if (scope := values.get("scope") or values.get("scope_slug")) is None:
                 raise
-            self.session.open(scope)
+            enterprise = self.session.open(scope)
+        store, correlation_id = self._current(enterprise)
+        correlation_id = values.get("correlation_id") or correlation_id
+        try:
+            return self._attempt(operation, values, store, correlation_id)
+        except ScopePendingError:
+            self.session.make_folder_project(store)
+            return self._attempt(operation, values, store, correlation_id)
 
     def _current(self, enterprise: int) -> tuple[ProjectStore, str | None]:
         return _batches.get({}).get((self.store, enterprise), (self.store, self.correlation_id))
 
-    def _attempt(self, operation: Operation, values: Mapping[str, Any]) -> Any:
-        session, enterprise = self.session, self.session.open()
-        store, correlation_id = self._current(enterprise)
-        is_write = operation.is_write(values)
+    def _attempt(
+        self, operation: Operation, values: Mapping[str, Any], store: ProjectStore, correlation_id: str | None
+    ) -> Any:
+        session, is_write, work = self.session, operation.is_write(values), None
         arguments = {name: value for name, value in values.items() if name not in CALL_OPTIONS}
-        admitted = False
+        scope_pending = session.folder is not None
         try:
-            with (store.write if is_write else store.read)(enterprise) as transaction:
-                ledger = Ledger(transaction, self.services.now())
-                roster = Roster(ledger, self.services.rosters)
-                state, identity = session.check(ledger, roster)
-                admitted = True
-                _require_role(
-                    identity, operation, "viewer" if operation.writes_if and not is_write else operation.role
-                )
-                work = Work(
-                    ledger,
-                    roster,
-                    identity,
-                    state,
-                    lease=self.services.lease,
-                    scope=values.get("scope"),
-                    before_using_scope=_ask_for_project if session.folder else None,
-                )
-                if is_write:
-                    correlation_id = values.get("correlation_id") or correlation_id or new_uuid()
-                    ledger.stamp = Stamp(*identity.pair, state.uuid, correlation_id)
-                if is_write and (key := values.get("idempotency_key")):
-                    named = arguments | {"scope": values.get("scope")}
-                    result = once(work, operation, key, named, lambda: perform(operation, work, arguments))
-                else:
-                    result = perform(operation, work, arguments)
-                if is_write:
-                    ledger.finish()
+            with session.working(store, write=is_write, correlation_id=correlation_id) as work:
+                is_peek = operation.writes and not is_write
+                _require_role(work.identity, operation, "viewer" if is_peek else operation.role)
+                work.scope_pending = scope_pending
+                if (scope := values.get("scope")) is not None:
+                    work.focus = work.focus_named(scope)
+                run = partial(perform, operation, work, arguments)
+                key = values.get("idempotency_key") if is_write else None
+                result = once(work, operation, key, arguments | {"scope": scope}, run) if key else run()
             session.has_leases |= work.took_lease
             if work.moved_to is not None:
                 session.move(work.moved_to)
             return result
         finally:
-            if admitted:
+            if work is not None:
                 session.note_call()
 
     def _run_direct(self, operation: Operation, values: Mapping[str, Any]) -> Any:
         """Whoever can open the database is trusted, but a member's role still applies."""
         session = self.session
-        if session.enterprise is None and not (session.greeting.actor or self.services.settings.actor):
-            with suppress(TodoEngineError):
-                session.open(found=False)
-        elif session.enterprise is None:
-            with suppress(NoEnterpriseError):
-                session.open(found=False)
+        is_named = session.greeting.actor or self.services.settings.actor
+        with suppress(NoEnterpriseError if is_named else TodoEngineError):
+            session.open(found=False)
         if session.enterprise is not None:
-            with self._current(session.enterprise)[0].read(session.enterprise) as transaction:
-                ledger = Ledger(transaction, self.services.now())
-                _, identity = session.check(ledger, Roster(ledger, self.services.rosters))
-            _require_role(identity, operation, operation.role)
+            with session.working(self._current(session.enterprise)[0]) as work:
+                _require_role(work.identity, operation, operation.role)
         return perform(operation, self, values)
 
     @contextmanager
@@ -140,7 +107,7 @@ class OperationPath:
         enterprise = self.session.open()
         store, correlation_id = self._current(enterprise)
         # Made first, so that rolling back cannot take the session's scope away.
-        self.session.make_folder_project(store, new_uuid())
+        self.session.make_folder_project(store)
         with store.batch(enterprise) as joined:
             correlation_id = correlation_id or new_uuid()
             token = _batches.set({**_batches.get({}), (self.store, enterprise): (joined, correlation_id)})
@@ -148,10 +115,6 @@ class OperationPath:
                 yield evolve(self, store=joined, correlation_id=correlation_id)
             finally:
                 _batches.reset(token)
-
-
-def _ask_for_project() -> None:
-    raise _FolderProjectNeededError
 
 
 def _require_role(identity: Identity, operation: Operation, needed: Role) -> None:

@@ -3,6 +3,8 @@
 import logging
 import secrets
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from hashlib import sha256
 from pathlib import Path
@@ -13,13 +15,14 @@ from todo_engine.domain.errors import TodoEngineError, UnauthorizedError
 from todo_engine.domain.items import Item
 from todo_engine.domain.members import Identity
 from todo_engine.domain.query import Compare, equal
+from todo_engine.domain.records import new_uuid
 from todo_engine.domain.sessions import SESSION_IDLE_LIMIT, Session
 from todo_engine.runtime.enrolment import project_for_folder
 from todo_engine.runtime.handshake import Greeting, Opening, focused, not_approved, open_session
 from todo_engine.runtime.ledger import Ledger, Stamp
 from todo_engine.runtime.roster import Roster
 from todo_engine.runtime.services import Services
-from todo_engine.runtime.work import Focus
+from todo_engine.runtime.work import Focus, Work
 from todo_engine.store.interface import ProjectStore, Transaction
 
 # Activity is noted at most this often, or twenty times a lease if that is more often.
@@ -52,6 +55,7 @@ class LiveSession:
         self.last_call = services.now()
         self._services = services
         self._state: Session
+        self._noted_at: datetime | None = None
         self._opening = threading.Lock()
 
     def __str__(self) -> str:
@@ -91,56 +95,50 @@ class LiveSession:
         self.context_key = f"tec_{secrets.token_urlsafe(24)}"
         self._save(evolve(self._state, key_hash=key_hash(self.context_key)), is_new=True)
 
-    def check(self, ledger: Ledger, roster: Roster) -> tuple[Session, Identity]:
-        """The session and who it is, as they stand in this transaction."""
-        if self.context_key is not None:
-            hashed = key_hash(self.context_key)
-            unsaved = self._services.unsaved_sessions.get(hashed)
-            stored = unsaved[1] if unsaved else ledger.first(Session, equal("key_hash", hashed))
-            if stored is None and not unsaved:
-                # It may have reached the store after this transaction's snapshot was taken.
-                stored = self._just_saved(hashed)
-            if stored is None or stored.seen_at + SESSION_IDLE_LIMIT < ledger.now:
-                raise bad_key()
-            self._state = stored
-        session = self._state
-        identity = Identity(
-            roster.member(session.actor),
-            None if session.acting_for is None else roster.member(session.acting_for),
-        )
-        for member in identity.members:
-            if not member.approved:
-                raise not_approved(member.name, ledger.enterprise.slug, is_agent=member.kind == "agent")
-        return session, identity
-
-    def _just_saved(self, hashed: str) -> Session | None:
-        assert self.enterprise is not None
-        with self._services.store.read(self.enterprise) as transaction:
-            return next(iter(transaction.find(Session, equal("key_hash", hashed))), None)
+    @contextmanager
+    def working(
+        self, store: ProjectStore, *, write: bool = False, correlation_id: str | None = None
+    ) -> Iterator[Work]:
+        """A transaction in which the key and the members have been checked."""
+        services, enterprise = self._services, self.open()
+        hashed = self.context_key and key_hash(self.context_key)
+        # Looked at before the snapshot is taken, as it may reach the store just after.
+        unsaved = services.unsaved_sessions.get(hashed) if hashed else None
+        with (store.write if write else store.read)(enterprise) as transaction:
+            ledger = Ledger(transaction, services.now())
+            roster = Roster(ledger, services.rosters)
+            if hashed:
+                stored = unsaved[1] if unsaved else ledger.first(Session, equal("key_hash", hashed))
+                if stored is None or stored.seen_at + SESSION_IDLE_LIMIT < ledger.now:
+                    raise bad_key()
+                self._state = stored
+            session = self._state
+            person = None if session.acting_for is None else roster.member(session.acting_for)
+            identity = Identity(roster.member(session.actor), person)
+            for member in identity.members:
+                if not member.approved:
+                    raise not_approved(member.name, ledger.enterprise.slug, is_agent=member.kind == "agent")
+            if write:
+                ledger.stamp = Stamp(*identity.pair, session.uuid, correlation_id or new_uuid())
+            yield Work(ledger, roster, identity, session, lease=services.lease)
+            if write:
+                ledger.finish()
 
     def verify(self) -> None:
-        with self._services.store.read(self.open()) as transaction:
-            ledger = Ledger(transaction, self._services.now())
-            self.check(ledger, Roster(ledger, self._services.rosters))
+        with self.working(self._services.store):
+            pass
 
     def move(self, focus: Focus) -> None:
-        self.folder = None
         self._save(focused(self._state, focus))
-
-    def make_folder_project(self, store: ProjectStore, correlation_id: str) -> None:
-        folder = self.folder
-        if folder is None:
-            return
-        with store.write(self.open()) as transaction:
-            ledger = Ledger(transaction, self._services.now())
-            roster = Roster(ledger, self._services.rosters)
-            session, identity = self.check(ledger, roster)
-            ledger.stamp = Stamp(*identity.pair, session.uuid, correlation_id)
-            pk = project_for_folder(ledger, roster, folder, identity.members[-1].pk)
-            project = roster.projects[pk]
-            ledger.finish()
-        self._save(focused(self._state, Focus(project)))
         self.folder = None
+
+    def make_folder_project(self, store: ProjectStore) -> None:
+        folder = self.folder
+        if folder is not None:
+            with self.working(store, write=True) as work:
+                pk = project_for_folder(work.ledger, work.roster, folder, work.member("me").pk)
+                project = work.roster.projects[pk]
+            self.move(Focus(project))
 
     def _save(self, session: Session, *, is_new: bool = False) -> None:
         self._state = session
@@ -169,9 +167,10 @@ class LiveSession:
     def note_call(self) -> None:
         """A call keeps the session from expiring, and renews the leases that it took."""
         self.last_call = now = self._services.now()
-        due = now - self._state.seen_at >= min(NOTING_INTERVAL, self._services.lease / 20)
+        noted_at = max(self._noted_at or self._state.seen_at, self._state.seen_at)
+        due = now - noted_at >= min(NOTING_INTERVAL, self._services.lease / 20)
         if due and (self.context_key or self.has_leases):
-            self._state = evolve(self._state, seen_at=now)
+            self._noted_at = now
             self._renew(now, seen=True)
 
     def keep_leases(self) -> None:

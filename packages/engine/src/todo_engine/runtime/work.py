@@ -1,6 +1,6 @@
 """What an operation works with: the ledger, the caller, and names resolved within its rights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -16,6 +16,10 @@ from todo_engine.domain.sessions import Session
 from todo_engine.runtime.ledger import Ledger
 from todo_engine.runtime.presenter import Presenter
 from todo_engine.runtime.roster import Roster
+
+
+class ScopePendingError(Exception):
+    """The call uses the scope, which is a folder's project that has yet to be made."""
 
 
 @frozen
@@ -35,8 +39,6 @@ class Work:
         session: Session,
         *,
         lease: timedelta,
-        scope: str | None = None,
-        before_using_scope: Callable[[], None] | None = None,
     ) -> None:
         self.ledger = ledger
         self.roster = roster
@@ -47,9 +49,7 @@ class Work:
         # What the path does for the session once the transaction is over.
         self.took_lease = False
         self.moved_to: Focus | None = None
-        self._before_using_scope = before_using_scope
-        if scope is not None:
-            self.focus = self.focus_named(scope)
+        self.scope_pending = False
 
     @property
     def now(self) -> datetime:
@@ -57,8 +57,8 @@ class Work:
 
     @cached_property
     def focus(self) -> Focus:
-        if self._before_using_scope:
-            self._before_using_scope()
+        if self.scope_pending:
+            raise ScopePendingError
         if self.session.item is not None:
             item = self.ledger.get(Item, self.session.item)
             if item.live and self.identity.sees(item.project):

@@ -150,8 +150,9 @@ class SqliteStore(SqlStore):
             if earlier:
                 earlier.join()
             try:
-                while not attempt() and not self._closed.wait(ASIDE_RETRY_SECONDS):
-                    pass
+                closing_down = False
+                while not attempt() and not closing_down:
+                    closing_down = self._closed.wait(ASIDE_RETRY_SECONDS)
             except TodoEngineError as error:
                 logger.warning("Could not note a session's activity: %s", error.message)
                 done.set_exception(error)

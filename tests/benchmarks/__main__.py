@@ -1,0 +1,142 @@
+"""Times every operation and resource through each interface, beside the floors, and prints Markdown."""
+
+import argparse
+import re
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from tests.benchmarks import backlog, copies
+from tests.benchmarks.bare_sql import BareSql, connect
+from tests.benchmarks.cases import Cases
+from tests.benchmarks.interfaces import COMMAND, CommandLine, Library, Stdio
+from tests.support import postgres
+from tests.support.acme import open_engine
+from todo_engine import CATALOG, RESOURCES
+
+INTERFACES = {"library": Library, "mcp": Stdio, "cli": CommandLine}
+LARGEST_GENERATED = 10_000
+WARM_UP = 12
+
+
+def read_options():
+    parser = argparse.ArgumentParser(prog="nox -s bench --", description=__doc__)
+    parser.add_argument("--items", type=int, default=10_000, help="above 10,000, a multiple of it")
+    parser.add_argument("--stores", nargs="+", choices=["sqlite", "postgres"], default=["sqlite", "postgres"])
+    parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
+    parser.add_argument("--only", default="", help="a regular expression that picks cases")
+    parser.add_argument(
+        "--samples", type=int, default=100, help="for each case; the command line takes 1 in 100"
+    )
+    parser.add_argument("--url", help="time this database, filled by an earlier run, or else filled now")
+    return parser.parse_args()
+
+
+def timed(call, prepare, samples):
+    """The median and 95th percentile, in milliseconds."""
+    seconds = []
+    for _ in range(samples + (WARM_UP if samples >= WARM_UP else 0)):
+        arguments = prepare()
+        began = time.perf_counter()
+        call(*arguments)
+        seconds.append(time.perf_counter() - began)
+    seconds = sorted(seconds[-samples:])
+    median, high = statistics.median(seconds) * 1000, seconds[int(samples * 0.95)] * 1000
+    return f"{median:.2f} / {high:.2f}" if samples >= WARM_UP else f"{median:.0f}"
+
+
+def fill(url, size):
+    with open_engine(url) as engine:
+        engine.upgrade()
+        with closing(connect(url)) as connection:
+            if connection.execute("SELECT count(*) FROM enterprise").fetchone()[0]:
+                return
+    backlog.fill(url, min(size, LARGEST_GENERATED))
+    if size > LARGEST_GENERATED:
+        copies.multiply(url, size // LARGEST_GENERATED)
+    if not url.startswith("sqlite"):
+        # What autovacuum does within a minute on a running server.
+        with postgres.connect(url) as connection:
+            connection.execute("VACUUM ANALYZE")
+
+
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def time_cases(url, options, clients):
+    admin = clients["library"].engine.connect(scope=backlog.SCOPE, actor=backlog.PEOPLE[0])
+    # The agent needs the admin's role for the operations on members.
+    admin.member.update(id=backlog.AGENT, role="admin")
+    cases = Cases(admin, options.items).all()
+    covered = {label.split()[0].partition("?")[0] for label in cases}
+    if missing := {*CATALOG, *(resource.uri for resource in RESOURCES)} - covered:
+        sys.exit(f"No case for: {', '.join(sorted(missing))}")
+    row("ms, median / p95", *options.interfaces)
+    row(*["---"] * (len(options.interfaces) + 1))
+    for label, arguments in cases.items():
+        if re.search(options.only, label):
+            name, cells = label.split()[0], []
+            for interface in options.interfaces:
+                samples = max(1, options.samples // 100) if interface == "cli" else options.samples
+                is_reachable = interface != "cli" or name in CATALOG
+                prepare = lambda name=name, arguments=arguments: (name, arguments())  # noqa: E731
+                cells.append(timed(clients[interface].call, prepare, samples) if is_reachable else "")
+            row(f"`{label}`", *cells)
+
+
+def time_floors(url, options, clients):
+    print()
+    row("Floors and costs", "")
+    row("---", "---")
+    with closing(BareSql(url, options.items)) as sql:
+        for job in (sql.get, sql.list, sql.write):
+            row(f"Bare SQL, {job.__name__}, ms", timed(job, tuple, options.samples))
+    if server := clients.get("mcp"):
+        with closing(Stdio.empty()) as empty:
+            row("An empty SDK tool, ms", timed(empty.call, lambda: ("empty", {}), options.samples))
+            row(
+                "Peak memory, MB: ours / the empty server's",
+                f"{server.megabytes():.0f} / {empty.megabytes():.0f}",
+            )
+        starts = {Stdio.empty: [], lambda: Stdio(url): []}
+        for start, seconds in [*starts.items()] * 5:
+            with closing(start()) as started:
+                seconds.append(started.first_result_seconds)
+        floor, ours = map(statistics.median, starts.values())
+        row("First result, s: ours / the empty server's", f"{ours:.2f} / {floor:.2f}")
+        row("A default list, bytes", str(len(server.call("task_list", {}).encode())))
+    if shell := clients.get("cli"):
+        imports = (sys.executable, "-c", "import sqlalchemy, dependency_injector.containers")
+        row("Importing SQLAlchemy and dependency-injector, ms", timed(shell.run, lambda: imports, 7))
+        row("`todo-engine task list`, ms", timed(shell.run, lambda: (*COMMAND, "task", "list"), 7))
+        row("`todo-engine --help`, ms", timed(shell.run, lambda: (*COMMAND, "--help"), 7))
+
+
+def new_database(store, stack):
+    if store == "postgres":
+        return stack.enter_context(postgres.database(stack.enter_context(postgres.server())))
+    folder = tempfile.mkdtemp(prefix="todo-engine-bench-")
+    stack.callback(shutil.rmtree, folder)
+    return f"sqlite:///{Path(folder) / 'todo.db'}"
+
+
+def main():
+    options = read_options()
+    for store in [options.url.partition(":")[0]] if options.url else options.stores:
+        with ExitStack() as stack:
+            url = options.url or new_database(store, stack)
+            print(f"\n## {store}, {options.items:,} items\n", flush=True)
+            fill(url, options.items)
+            names = dict.fromkeys(["library", *options.interfaces])
+            clients = {name: stack.enter_context(closing(INTERFACES[name](url))) for name in names}
+            time_cases(url, options, clients)
+            time_floors(url, options, clients)
+
+
+if __name__ == "__main__":
+    main()

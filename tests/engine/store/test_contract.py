@@ -1,0 +1,189 @@
+"""What every `ProjectStore` must do."""
+
+import threading
+from datetime import UTC, date, datetime, timedelta, timezone
+
+import pytest
+from attrs import evolve
+
+from todo_engine import ConflictError, EngineContainer, UnavailableError
+from todo_engine.domain.enterprises import EnterpriseRecord
+from todo_engine.domain.items import Criterion, Item, ItemBrief, LinkRecord, Tally
+from todo_engine.domain.projects import ProjectRecord
+from todo_engine.domain.query import After, AllOf, Among, AnyOf, Compare, Matches, Not, equal, one_of
+from todo_engine.domain.records import new_uuid
+from todo_engine.domain.words import SearchText, Term
+
+NOW = datetime(2027, 3, 1, 9, 0, 0, 123456, tzinfo=UTC)
+
+
+def identity(pk):
+    return {"pk": pk, "uuid": new_uuid(), "created_at": NOW, "updated_at": NOW}
+
+
+def item(pk, **fields):
+    return Item(
+        **identity(pk), **{"project": 1, "number": pk, "key": f"A-{pk}", "title": "x", "order": pk} | fields
+    )
+
+
+def found(store):
+    with store.found(EnterpriseRecord(**identity(0), slug=new_uuid(), name="x", roster_token="t")) as (tx, _):
+        tx.insert([ProjectRecord(**identity(1), key="A", name="A")])
+        return tx.enterprise.pk
+
+
+@pytest.fixture
+def store(shared_url):
+    opened = EngineContainer(config={"database_url": shared_url, "lock_timeout_seconds": 0.3}).store()
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def tenant(store):
+    return found(store)
+
+
+def pks(store, tenant, *where, **options):
+    with store.read(tenant) as tx:
+        return [each.pk for each in tx.find(ItemBrief, *where, **{"order": ("pk",)} | options)]
+
+
+def test_a_record_comes_back_equal(store, tenant):
+    record = item(
+        2,
+        title="é\n'\"\\%",
+        labels=("b", "a"),
+        acceptance_criteria=(Criterion("c", checked=True),),
+        metadata={"z": 1.0, "a": [None]},
+        points=0.5,
+        due_date=date(1, 1, 1),
+        lease_until=NOW.astimezone(timezone(timedelta(hours=9))),
+        status="in_review",
+    )
+    with store.write(tenant) as tx:
+        tx.insert([record])
+    with store.read(tenant) as tx:
+        (stored,) = tx.find(Item)
+    assert stored == record
+    assert (list(stored.metadata), stored.lease_until.tzinfo) == (["z", "a"], UTC)
+
+
+def test_conditions_and_orders(store, tenant):
+    with store.write(tenant) as tx:
+        tx.insert(
+            [
+                item(2, title="b", status="done"),
+                item(3, title="B", parent=2, blocked=True),
+                item(4, title="é"),
+            ]
+        )
+        tx.insert([LinkRecord(source=2, type="blocks", target=4)])
+    cases = [
+        (equal("parent", None), [2, 4]),
+        (equal("blocked", True), [3]),
+        (Compare("status", "<", "done"), [3, 4]),
+        (one_of("status", ["done", "backlog"]), [2]),
+        (one_of("title", ["b", "é"]), [2, 4]),
+        (one_of("pk", []), []),
+        (one_of("parent", [None, 2, 9]), [2, 3, 4]),
+        (Not(equal("parent", 2)), [2, 4]),
+        (AnyOf(()), []),
+        (AnyOf((equal("pk", 2), AllOf((equal("pk", 3), equal("blocked", False))))), [2]),
+        (Among("pk", LinkRecord, "target", (equal("source", 2),)), [4]),
+        (After(("title", "pk"), ("B", 3)), [2, 4]),
+        (Compare("created_at", ">", NOW), []),
+    ]
+    for condition, expected in cases:
+        assert pks(store, tenant, condition) == expected, condition
+    assert pks(store, tenant, order=("-title",), limit=2, offset=1) == [2, 3]
+    with store.read(tenant) as tx:
+        assert (tx.count(Item, most=2), tx.aggregate(Item, "max", "number")) == (2, 4)
+        assert tx.aggregate(Item, "min", "number", equal("pk", 9)) is None
+
+
+def test_nothing_reaches_another_enterprise(store, tenant):
+    other = found(store)
+    for enterprise in (tenant, other):
+        with store.write(enterprise) as tx:
+            tx.insert([item(2), item(3)])
+            tx.index({2 if enterprise == other else 3: SearchText(("word",))})
+    with store.write(other) as tx:
+        tx.insert([LinkRecord(source=2, type="blocks", target=3)])
+    with store.write(tenant) as tx:
+        assert tx.chain([2], upstream=False) == [2]
+        assert [each.pk for each in tx.find(Item, Matches(((Term("word"),),)))] == [3]
+        tx.update([(item(2), {"title": "changed"})])
+        tx.update_unlocked(Item, {"title": "changed"})
+        tx.delete(LinkRecord)
+        tx.update([(evolve(tx.enterprise, pk=other), {"name": "changed"})])
+    with store.read(other) as tx:
+        assert [each.title for each in tx.find(Item)] == ["x", "x"]
+        assert (tx.enterprise.name, sorted(tx.chain([3], upstream=True))) == ("x", [2, 3])
+
+
+def test_a_row_cannot_refer_to_one_in_another_enterprise(store, tenant):
+    with store.write(found(store)) as tx:
+        tx.insert([item(2)])
+    with pytest.raises(UnavailableError, match=r"(?i)foreign key"), store.write(tenant) as tx:
+        tx.insert([item(3, parent=2)])
+    assert pks(store, tenant) == []
+
+
+def test_an_exception_rolls_back_and_a_batch_undoes_only_the_part_that_failed(store, tenant):
+    def fail(target, pk):
+        with target.write(tenant) as tx:
+            tx.insert([item(pk)])
+            raise RuntimeError
+
+    with pytest.raises(RuntimeError):
+        fail(store, 2)
+    with store.batch(tenant) as batch:
+        with batch.write(tenant) as tx:
+            tx.insert([item(3)])
+        with pytest.raises(RuntimeError):
+            fail(batch, 4)
+        assert pks(store, tenant) == []
+    assert pks(store, tenant) == [3]
+
+
+def test_a_read_is_one_snapshot(store, tenant):
+    with store.read(tenant) as reader:
+        assert reader.find(Item) == []
+        with store.write(tenant) as tx:
+            tx.insert([item(2)])
+        assert reader.find(Item) == []
+
+
+def test_a_second_writer_waits_and_then_says_why(store, tenant):
+    errors = []
+
+    def write():
+        with pytest.raises(UnavailableError) as error, store.write(tenant):
+            pass
+        errors.append(error.value.message)
+
+    with store.write(tenant):
+        thread = threading.Thread(target=write)
+        thread.start()
+        thread.join()
+    assert "locked for 0.3 seconds" in errors[0]
+
+
+def test_accumulating_adds_to_what_is_stored(store, tenant):
+    tally = Tally(project=1, level="task", type="bug", status="todo", priority="low", amount=2)
+    with store.write(tenant) as tx:
+        tx.accumulate([tally, tally, evolve(tally, amount=-1)])
+        assert tx.find(Tally) == [evolve(tally, amount=3)]
+
+
+def test_the_directory_finds_the_enterprise_and_a_slug_is_taken_once(store, tenant):
+    with store.read(tenant) as tx:
+        enterprise, (project,) = tx.enterprise, tx.find(ProjectRecord)
+    with store.directory() as directory:
+        assert directory.enterprises(equal("slug", enterprise.slug)) == [enterprise]
+        assert directory.owner(ProjectRecord, equal("uuid", project.uuid)) == tenant
+        assert directory.owner(ProjectRecord, equal("uuid", "none")) is None
+    with pytest.raises(ConflictError), store.found(enterprise):
+        pass
