@@ -1,1 +1,5 @@
 """The todo-engine command."""
+
+from todo_engine_cli.process import main
+
+__all__ = ["main"]

@@ -1,0 +1,3 @@
+from todo_engine_cli import main
+
+raise SystemExit(main())
