@@ -1,6 +1,7 @@
 """What only a real process shows."""
 
 import os
+import signal
 import socket
 import time
 
@@ -100,6 +101,14 @@ def test_requests_sent_before_the_end_of_input_are_answered(env):
         sent = [client.send("tools/call", name="task_create", arguments={"title": "x"}) for _ in range(20)]
         assert client.finish() == 0
         assert len({client.answer(each)["result"]["structuredContent"]["id"] for each in sent}) == 20
+
+
+@one_store
+def test_an_interrupt_ends_the_server_while_its_input_is_open(env):
+    with StdioClient(env) as client:
+        client.handshake()
+        client.process.send_signal(signal.SIGINT)
+        assert client.process.wait(PATIENCE_SECONDS) == -signal.SIGINT
 
 
 def eventually(condition):

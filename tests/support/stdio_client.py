@@ -8,15 +8,12 @@ import subprocess
 import sys
 import tempfile
 import threading
+from pathlib import Path
 
 HANDSHAKE_VERSION = "2025-11-25"
 STATELESS_VERSION = "2026-07-28"
 PATIENCE_SECONDS = 60
-SERVER = (
-    sys.executable,
-    "-c",
-    "import todo_engine as e, todo_engine_mcp as m; m.serve_stdio(e.EngineContainer().engine())",
-)
+SERVER = (str(Path(sys.executable).with_name("todo-engine")), "mcp")
 
 
 class StdioClient:
