@@ -6,6 +6,12 @@ from attrs import evolve
 
 from todo_engine.domain.items import Item
 from todo_engine.domain.members import Identity
+from todo_engine.domain.values import Level, Status
+
+
+def is_held(level: Level, status: Status) -> bool:
+    """A task in progress always has a holder, and nothing else has one."""
+    return level == "task" and status == "in_progress"
 
 
 def has_lapsed(item: Item, now: datetime) -> bool:

@@ -4,8 +4,10 @@ Each item is two events, its start and its finish. A finish waits on the item's 
 children's finishes. A start waits on the parent's start and on each prerequisite's finish.
 """
 
-from collections.abc import Collection, Iterator
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import groupby, pairwise
 from typing import NamedTuple, Protocol
 
 from todo_engine.domain.items import Item
@@ -16,6 +18,22 @@ class Event(NamedTuple):
     is_finish: bool
 
 
+class Wait(NamedTuple):
+    waiter: Event
+    awaited: Event
+
+
+def link_wait(prerequisite: int, waiter: int) -> Wait:
+    return Wait(Event(waiter, is_finish=False), Event(prerequisite, is_finish=True))
+
+
+def family_waits(parent: int, child: int) -> list[Wait]:
+    return [
+        Wait(Event(parent, is_finish=True), Event(child, is_finish=True)),
+        Wait(Event(child, is_finish=False), Event(parent, is_finish=False)),
+    ]
+
+
 class Neighbours(Protocol):
     """The live items around some items. Each pair is an item's pk and a neighbour's."""
 
@@ -24,30 +42,42 @@ class Neighbours(Protocol):
     def blocking_pairs(self, pks: Collection[int], *, upstream: bool) -> list[tuple[int, int]]: ...
 
 
-def find_cycle(graph: Neighbours, waiter: Event, awaited: Event) -> list[int] | None:
-    """The items of a cycle through the edge "`waiter` waits on `awaited`", each waiting on the next.
+def find_cycle(graph: Neighbours, waits: Sequence[Wait]) -> list[int] | None:
+    """The items of a cycle through any of `waits`, each waiting on the next. `graph` has those waits.
 
     It searches from both ends and advances the cheaper one, so that adding to the end of a long
     chain, or under a large epic, does not walk it.
     """
-    up, down = _Search(graph, awaited, upstream=True), _Search(graph, waiter, upstream=False)
+    up = _Search(graph, [wait.awaited for wait in waits], upstream=True)
+    down = _Search(graph, [wait.waiter for wait in waits], upstream=False)
     while up.frontier and down.frontier:
-        side, other = (up, down) if up.cost < down.cost else (down, up)
-        side.advance()
-        for event in side.frontier:
-            if event in other.reached:
-                events = [waiter, *reversed(list(up.trail(event))), *down.trail(event)]
-                return [pk for pk, _ in groupby(event.item for event in events)]
+        min(down, up, key=lambda side: side.cost).advance()
+    # Any cycle lies wholly within what the finished search has reached.
+    try:
+        TopologicalSorter((down if up.frontier else up).awaited).prepare()
+    except CycleError as error:
+        steps = set(pairwise(reversed(error.args[1])))
+        return _shortest_cycle(graph, next(wait for wait in waits if wait in steps))
     return None
 
 
+def _shortest_cycle(graph: Neighbours, wait: Wait) -> list[int]:
+    search = _Search(graph, [wait.waiter], upstream=False)
+    while wait.awaited not in search.reached:
+        search.advance()
+    return [pk for pk, _ in groupby(event.item for event in (wait.waiter, *search.trail(wait.awaited)))]
+
+
 class _Search:
-    def __init__(self, graph: Neighbours, origin: Event, *, upstream: bool) -> None:
+    def __init__(self, graph: Neighbours, origins: list[Event], *, upstream: bool) -> None:
         self._graph = graph
         self._upstream = upstream
-        self.reached: dict[Event, Event | None] = {origin: None}
+        # Each event, with the one from which it was first reached.
+        self.reached: dict[Event, Event | None] = dict.fromkeys(origins)
+        # Every wait that the search has passed along, by its waiter.
+        self.awaited: dict[Event, list[Event]] = defaultdict(list)
         self.cost = 0
-        self._set_frontier([origin])
+        self._set_frontier(list(self.reached))
 
     def _set_frontier(self, events: list[Event]) -> None:
         self.frontier = events
@@ -59,6 +89,8 @@ class _Search:
     def advance(self) -> None:
         found = []
         for source, event in self._edges():
+            waiter, awaited = (source, event) if self._upstream else (event, source)
+            self.awaited[waiter].append(awaited)
             if event not in self.reached:
                 self.reached[event] = source
                 found.append(event)

@@ -36,8 +36,8 @@ def rolled_up(parent: Item, before: Status | None, after: Status) -> Status:
     was_open = before is not None and before not in FINISHED
     if after not in FINISHED and not was_open and parent.status in ("done", "in_review"):
         return "in_progress"
-    last_to_finish = was_open and after in FINISHED and not parent.open_children
-    if last_to_finish and parent.done_children and parent.status != "done":
+    finishes = (was_open and after in FINISHED) or (before, after) == ("cancelled", "done")
+    if finishes and not parent.open_children and parent.done_children and parent.status != "done":
         return "in_review" if parent.blocked or unchecked_criteria(parent) else "done"
     if has_started(after) and parent.status in NOT_STARTED:
         return "in_progress"

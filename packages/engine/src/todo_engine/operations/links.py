@@ -33,9 +33,8 @@ class Links(Group):
         """Link two items. With blocks, target waits until id is finished."""
         source, other = self._work.item(id), self._work.item(target)
         if not self._stored(source, type, other):
-            editor = Editor(self._work)
-            editor.add_link(LinkRecord(source=source.pk, type=type, target=other.pk))
-            editor.propagation.settle()
+            link = LinkRecord(source=source.pk, type=type, target=other.pk)
+            Editor(self._work).set_link(link, exists=True)
         return Link(id=source.key, type=type, target=other.key)
 
     @writes()
@@ -48,7 +47,5 @@ class Links(Group):
             raise NotFoundError(
                 f"There is no link '{source.key} {type} {other.key}'.", "work_item_get shows an item's links."
             )
-        propagation = Editor(self._work).propagation
-        propagation.link(link, exists=False)
-        propagation.settle()
+        Editor(self._work).set_link(link, exists=False)
         return Link(id=source.key, type=type, target=other.key)

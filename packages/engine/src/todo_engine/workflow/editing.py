@@ -54,9 +54,10 @@ class Editor:
         item = self._moved_to(item, fields.get("status", "todo"), lease=False)
         self.guards.check_place(item, parent)
         self.propagation.write(None, item, "created", forced=self._forced(fields))
-        if "depends_on" in fields:
-            self._set_prerequisites(item, fields["depends_on"])
-        return self._settled(item, None, fields)
+        links, _ = self._set_prerequisites(item, fields.get("depends_on"))
+        self.guards.check_no_cycle(links)
+        self._check_progress(item, None, fields)
+        return self.settled(item)
 
     def _place_for_new(self, fields: Mapping[str, Any]) -> tuple[ProjectRecord, Item | None]:
         work, key = self.work, fields.get("project")
@@ -71,32 +72,36 @@ class Editor:
         return None if name is None or name_key(name) == "none" else self.work.item(name)
 
     def update(self, old: Item, fields: Mapping[str, Any], *, lease: bool = False) -> Item:
-        """Change the fields that are named. `lease` makes a claim lapse even if a person takes it."""
+        """Change the fields that are named. `lease` makes a claim lapse even if a person takes it.
+
+        Cycles and progress are checked on the outcome, so that the rules hold however fields are combined.
+        """
         self.guards.check_version(old, fields.get("expected_version"))
-        relinked = "depends_on" in fields and self._set_prerequisites(old, fields["depends_on"])
-        self.propagation.settle()
+        links, relinked = self._set_prerequisites(old, fields.get("depends_on"))
         old = self.graph.item(old.pk)
         new = self._edited(old, fields)
         if "parent" in fields:
             new = evolve(new, parent=pk_of(self.parent_named(fields["parent"])))
         if (new.parent, new.level) != (old.parent, old.level):
             self.guards.check_place(new, self.graph.parent(new))
-        status = fields.get("status")
-        is_claim = status == "in_progress" and new.level == "task"
-        moves_on = is_claim or status not in (None, old.status)
-        if moves_on or (old.holder is not None and new.level == "work"):
-            self.guards.check_claim(old, status, take_over=fields.get("take_over", False))
-            new = self._moved_to(new, status or old.status, lease=lease)
+        status, take_over = fields.get("status", old.status), fields.get("take_over", False)
+        # Work under way that changes its level gains a holder, or loses one.
+        is_claim = claims.is_held(new.level, status) and ("status" in fields or old.level != new.level)
+        moves_on = is_claim or status != old.status or (old.holder is not None and new.level == "work")
+        if moves_on:
+            self.guards.check_claim(old, status, is_claim=is_claim, take_over=take_over)
+            new = self._moved_to(new, status, lease=lease)
         elif new.lease_until is not None and claims.is_holder(new, self.work.identity):
             new = evolve(new, lease_until=max(new.lease_until, self.work.now + self.work.lease))
-        if is_claim or relinked or journalled_difference(old, new)[1]:
-            forced = self._forced(fields) or (moves_on and fields.get("take_over", False))
+        if is_claim or journalled_difference(old, new)[1]:
+            forced = self._forced(fields) or (moves_on and take_over)
             self.propagation.write(old, new, _action(old, new, is_claim=is_claim), forced=forced)
-        elif new != old:
-            self.propagation.store(old, new)
-        if new.parent != old.parent:
-            self.guards.check_no_cycle_above(self.graph.item(new.pk))
-        return self._settled(new, old.status, fields) if moves_on else self.settled(new)
+        elif relinked or new != old:
+            self.propagation.store(old, self.propagation.revised(new) if relinked else new)
+        self.guards.check_no_cycle(links, moved=new if new.parent != old.parent else None)
+        if status != old.status or (is_claim and "status" in fields):
+            self._check_progress(new, old.status, fields)
+        return self.settled(new)
 
     def _edited(self, item: Item, fields: Mapping[str, Any]) -> Item:
         values = {name: fields[name] for name in PLAIN_FIELDS if name in fields} | edited_lists(item, fields)
@@ -108,7 +113,7 @@ class Editor:
         """Moving a task to in_progress is a claim, and leaving in_progress ends the claim."""
         work = self.work
         item = with_status(item, status, work.now)
-        if status != "in_progress" or item.level != "task":
+        if not claims.is_held(item.level, status):
             return claims.unclaimed(item)
         lapses = lease or work.identity.actor.kind == "agent"
         work.took_lease |= lapses
@@ -119,34 +124,44 @@ class Editor:
     def _forced(fields: Mapping[str, Any]) -> bool:
         return bool(fields.get("force")) and "status" in fields
 
-    def _settled(self, item: Item, before: Status | None, fields: Mapping[str, Any]) -> Item:
-        """The rules are checked on the outcome, so that they hold however the fields are combined."""
+    def _check_progress(self, item: Item, before: Status | None, fields: Mapping[str, Any]) -> None:
         if not fields.get("force"):
             self.guards.check_progress(self.graph.item(item.pk), before)
-        return self.settled(item)
 
     def settled(self, item: Item) -> Item:
         self.propagation.settle()
         return self.graph.item(item.pk)
 
-    def _set_prerequisites(self, item: Item, names: Sequence[str]) -> bool:
-        """Those that the caller cannot see stay: it could not have named them."""
+    def _set_prerequisites(
+        self, item: Item, names: Sequence[str] | None
+    ) -> tuple[list[tuple[int, int]], bool]:
+        """Gives the new links, and whether any came or went."""
+        if names is None:
+            return [], False
         wanted = {self.work.item(name).pk: None for name in names}
         linked = self.graph.linked(item.pk, upstream=True)
+        # Those that the caller cannot see stay: it could not have named them.
         current = {each.pk for each in linked if each.live and self.work.identity.sees(each.project)}
-        for source in sorted(current - wanted.keys()):
-            self.propagation.link(LinkRecord(source=source, type="blocks", target=item.pk), exists=False)
-        for source in (pk for pk in wanted if pk not in current):
-            self.add_link(LinkRecord(source=source, type="blocks", target=item.pk))
-        return current != wanted.keys()
+        added = [pk for pk in wanted if pk not in current]
+        # Added first, so that swapping one prerequisite for another does not unblock the item in between.
+        for source in (*added, *sorted(current - wanted.keys())):
+            self._link(LinkRecord(source=source, type="blocks", target=item.pk), exists=source in wanted)
+        return [(source, item.pk) for source in added], current != wanted.keys()
 
-    def add_link(self, link: LinkRecord) -> None:
+    def set_link(self, link: LinkRecord, *, exists: bool) -> None:
+        self._link(link, exists=exists)
+        if link.type == "blocks":
+            self.guards.check_no_cycle([(link.source, link.target)] if exists else [])
+            # Its `depends_on` has changed, which a writer with `expected_version` must not overwrite.
+            waiter = self.graph.item(link.target)
+            self.propagation.store(waiter, self.propagation.revised(waiter))
+        self.propagation.settle()
+
+    def _link(self, link: LinkRecord, *, exists: bool) -> None:
         if link.source == link.target:
             key = self.graph.item(link.source).key
             raise InvalidError(f"{key} cannot be linked to itself: that is a cycle.", "Name another item.")
-        if link.type == "blocks":
-            self.guards.check_no_cycle_through(link)
-        self.propagation.link(link, exists=True)
+        self.propagation.link(link, exists=exists)
 
     def comment(self, item: Item, body: str) -> CommentRecord:
         work = self.work

@@ -32,8 +32,9 @@ class Graph:
         return self.items([*item.ancestors, item.pk])
 
     def children(self, pks: Collection[int]) -> list[Item]:
-        """Deleted ones too."""
-        return self._ledger.find(Item, one_of("parent", pks)) if pks else []
+        """Deleted ones too; oldest first."""
+        children = self._ledger.find(Item, one_of("parent", pks)) if pks else []
+        return sorted(children, key=lambda child: child.pk)
 
     def child_pairs(self, pks: Collection[int]) -> list[tuple[int, int]]:
         children = self.children([item.pk for item in self.items(pks) if item.child_count])
@@ -62,6 +63,11 @@ class Graph:
             if (known := self._linked[upstream].get(near)) is not None:
                 known.append(far) if exists else known.remove(far)
 
+    def read_around(self, pks: Collection[int]) -> None:
+        """Read the items' prerequisites and waiters now, in place of one item at a time."""
+        for upstream in (True, False):
+            self._fetch(self._unread(pks, upstream=upstream), upstream=upstream)
+
     def _read_links(self, pks: Collection[int], *, upstream: bool) -> None:
         wanted = self._unread(pks, upstream=upstream)
         if not wanted:
@@ -71,9 +77,7 @@ class Graph:
             self._fetch(wanted, upstream=upstream)
             return
         self._reads.clear()
-        chain = self._ledger.store.chain(wanted, upstream=upstream)
-        for direction in (True, False):
-            self._fetch(self._unread(chain, upstream=direction), upstream=direction)
+        self.read_around(self._ledger.store.chain(wanted, upstream=upstream))
 
     def _unread(self, pks: Collection[int], *, upstream: bool) -> list[int]:
         known, unread = self._linked[upstream], []

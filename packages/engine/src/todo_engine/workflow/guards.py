@@ -1,9 +1,11 @@
 """The refusals: each checks one rule, and says what stands in the way."""
 
+from collections.abc import Iterable
+
 from todo_engine.domain import claims
-from todo_engine.domain.cycles import Event, find_cycle
+from todo_engine.domain.cycles import family_waits, find_cycle, link_wait
 from todo_engine.domain.errors import ConflictError, InvalidError, TooLargeError, quoted
-from todo_engine.domain.items import LIVE, UNFINISHED, Item, ItemBrief, LinkRecord, subtree
+from todo_engine.domain.items import LIVE, UNFINISHED, Item, ItemBrief, subtree
 from todo_engine.domain.query import equal
 from todo_engine.domain.transitions import needs_unblocking, unchecked_criteria
 from todo_engine.domain.values import DEEPEST_HIERARCHY, Status
@@ -26,11 +28,11 @@ class Guards:
                 f"Read it again, then repeat the change with expected_version {item.version}.",
             )
 
-    def check_claim(self, item: Item, status: Status | None, *, take_over: bool) -> None:
+    def check_claim(self, item: Item, status: Status, *, is_claim: bool, take_over: bool) -> None:
         work = self._work
         if take_over or status == "cancelled" or not claims.has_live_claim(item, work.now):
             return
-        if status == "in_progress" or not claims.may_move_on(item, work.identity, work.now):
+        if is_claim or not claims.may_move_on(item, work.identity, work.now):
             pks = [pk for pk in (item.holder, item.holder_for) if pk is not None]
             holder = " for ".join(member.name for member in work.roster.members(pks).values())
             until = f" until {item.lease_until:%Y-%m-%d %H:%M:%S} UTC" if item.lease_until else ""
@@ -101,16 +103,12 @@ class Guards:
                 "Choose a parent nearer the top.",
             )
 
-    def check_no_cycle_through(self, link: LinkRecord) -> None:
-        self._check_edge(Event(link.target, is_finish=False), Event(link.source, is_finish=True))
-
-    def check_no_cycle_above(self, item: Item) -> None:
-        if item.parent is not None:
-            self._check_edge(Event(item.parent, is_finish=True), Event(item.pk, is_finish=True))
-            self._check_edge(Event(item.pk, is_finish=False), Event(item.parent, is_finish=False))
-
-    def _check_edge(self, waiter: Event, awaited: Event) -> None:
-        if cycle := find_cycle(self._graph, waiter, awaited):
+    def check_no_cycle(self, links: Iterable[tuple[int, int]] = (), *, moved: Item | None = None) -> None:
+        """Once all is written: the new `links`, each a prerequisite and a waiter, and the new parent."""
+        waits = [link_wait(*link) for link in links]
+        if moved is not None and moved.parent is not None:
+            waits += family_waits(moved.parent, moved.pk)
+        if waits and (cycle := find_cycle(self._graph, waits)):
             names = [self._name(item) for item in self._graph.items(cycle)]
             if len(names) > 4 * MOST_NAMED:
                 names[MOST_NAMED:-MOST_NAMED] = [f"({len(names) - 2 * MOST_NAMED:,} more)"]

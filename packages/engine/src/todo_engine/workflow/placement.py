@@ -6,7 +6,7 @@ from attrs import evolve
 
 from todo_engine.domain.errors import ConflictError, InvalidError
 from todo_engine.domain.item_views import Deletion
-from todo_engine.domain.items import FORMER_ID_SPACE, LIVE, Item, LinkRecord, subtree
+from todo_engine.domain.items import FORMER_ID_SPACE, LIVE, Item, subtree
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import After, Compare, Condition, equal
 from todo_engine.domain.records import Alias, pk_of
@@ -39,7 +39,7 @@ def move_to_project(editor: Editor, item: Item, project: ProjectRecord, parent: 
         left = ledger.journal("moved_away", old.KIND, old.key, {}, {}, **where)
         cause = cause or left
         editor.propagation.write(old, new, "moved", cause=cause)
-    editor.guards.check_no_cycle_above(graph.item(item.pk))
+    editor.guards.check_no_cycle(moved=graph.item(item.pk))
     return editor.settled(item)
 
 
@@ -56,24 +56,37 @@ def order_beside(editor: Editor, item: Item, anchor: Item, *, before: bool) -> f
     ]
     way = ("-order", "-pk") if before else ("order", "pk")
     beyond = ledger.first(Item, *siblings, After(way, (anchor.order, anchor.pk)), order=way)
-    far = beyond.order if beyond else 0 if before else anchor.order + 2
+    if beyond:
+        far = beyond.order
+    elif before:
+        far = 0
+    else:
+        # A new item's order is its number, and it should still come last.
+        fresh = next_number(ledger, editor.work.roster.projects[anchor.project])
+        far = fresh if fresh > anchor.order else anchor.order + 2
     middle = (anchor.order + far) / 2
     if middle not in (anchor.order, far):
         return middle
     # There is no number between the two, so the siblings are spread out again.
-    for place, sibling in enumerate(ledger.find(Item, *siblings, order=("order", "pk")), 1):
-        editor.update(sibling, {"order": float(place)})
+    for place, pk in enumerate([each.pk for each in ledger.find(Item, *siblings, order=("order", "pk"))], 1):
+        if (sibling := editor.graph.item(pk)).order != place:
+            editor.propagation.write(sibling, evolve(sibling, order=float(place)), "updated")
     return editor.graph.item(anchor.pk).order + (-0.5 if before else 0.5)
+
+
+def _write_each(editor: Editor, family: list[int], action: str, **values: Any) -> None:
+    editor.graph.read_around(family)
+    cause = None
+    for pk in family:
+        old = editor.graph.item(pk)
+        cursor = editor.propagation.write(old, evolve(old, **values), action, cause=cause)
+        cause = cause or cursor
 
 
 def delete(editor: Editor, item: Item, expected_version: int | None) -> Deletion:
     editor.guards.check_version(item, expected_version)
-    family, cause = _family(editor, item, LIVE), None
-    for pk in family:
-        old = editor.graph.item(pk)
-        new = evolve(old, deleted_at=editor.work.now, deleted_with=item.pk)
-        cursor = editor.propagation.write(old, new, "deleted", cause=cause)
-        cause = cause or cursor
+    family = _family(editor, item, LIVE)
+    _write_each(editor, family, "deleted", deleted_at=editor.work.now, deleted_with=item.pk)
     editor.settled(item)
     return Deletion(id=item.key, deleted=len(family))
 
@@ -87,16 +100,10 @@ def restore(editor: Editor, item: Item) -> Item:
         assert parent.deleted_with is not None
         top = graph.item(parent.deleted_with)
         raise ConflictError(f"{item.key} is under {top.key}, which is deleted.", f"Restore {top.key} first.")
-    family, cause = _family(editor, item, equal("deleted_with", item.pk)), None
-    for pk in family:
-        old = graph.item(pk)
-        new = evolve(old, deleted_at=None, deleted_with=None)
-        cursor = editor.propagation.write(old, new, "restored", cause=cause)
-        cause = cause or cursor
+    family = _family(editor, item, equal("deleted_with", item.pk))
+    _write_each(editor, family, "restored", deleted_at=None, deleted_with=None)
     # The rest of the graph has moved on without these items, so every rule on their place is checked again.
     guards.check_place(graph.item(item.pk), graph.parent(item))
-    for target, source in graph.blocking_pairs(family, upstream=True):
-        guards.check_no_cycle_through(LinkRecord(source=source, type="blocks", target=target))
-    for source, target in graph.blocking_pairs(family, upstream=False):
-        guards.check_no_cycle_through(LinkRecord(source=source, type="blocks", target=target))
+    incoming = [(source, target) for target, source in graph.blocking_pairs(family, upstream=True)]
+    guards.check_no_cycle([*incoming, *graph.blocking_pairs(family, upstream=False)])
     return editor.settled(item)

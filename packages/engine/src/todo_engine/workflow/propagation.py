@@ -9,13 +9,14 @@ from typing import Any
 
 from attrs import evolve
 
-from todo_engine.domain.items import LIVE, UNFINISHED, Item, LinkRecord, Tally, subtree
+from todo_engine.domain.items import Item, LinkRecord, Tally
 from todo_engine.domain.query import equal
 from todo_engine.domain.readiness import derive, handed_down
 from todo_engine.domain.transitions import rolled_up, with_status
-from todo_engine.domain.values import Priority, Status, most_urgent
+from todo_engine.domain.values import Status
 from todo_engine.runtime.ledger import Ledger
 from todo_engine.workflow.graph import Graph
+from todo_engine.workflow.urgency import Demands
 
 
 class Propagation:
@@ -27,17 +28,19 @@ class Propagation:
         self._cause: int | None = None
         self._stale_families: set[int] = set()
         self._roll_ups: deque[tuple[int, Status | None, Status]] = deque()
-        # Items whose prerequisites, and their ancestors', may now be more or less urgent.
-        self._demands: deque[tuple[int, Priority, Priority]] = deque()
+        self._demands = Demands(ledger, self.graph, self.store)
 
     def write(self, old: Item | None, new: Item, action: str, **context: Any) -> int:
         """Store and journal a new or changed item, and give the entry's cursor."""
         if old is not None:
-            new = evolve(new, version=old.version + 1, updated_at=self._ledger.now)
+            new = self.revised(new)
         cursor = self._ledger.journal_edit(old, new, action, item=new.pk, project=new.project, **context)
         self._cause = cursor
         self.store(old, new)
         return cursor
+
+    def revised(self, item: Item) -> Item:
+        return evolve(item, version=item.version + 1, updated_at=self._ledger.now)
 
     def store(self, old: Item | None, new: Item) -> None:
         """Store an item whose change needs no entry of its own."""
@@ -47,7 +50,7 @@ class Propagation:
             self._pass_on(old, new)
         self._count(old, new)
         self._tell_parents(old, new)
-        self._tell_prerequisites(old, new)
+        self._demands.note_change(old, new)
 
     def link(self, link: LinkRecord, *, exists: bool) -> None:
         """Add or remove a link."""
@@ -73,8 +76,7 @@ class Propagation:
         self._add(source.pk, links_out=step, waiters=step * (blocks and target.open))
         self._add(target.pk, links_in=step, open_prerequisites=step * (blocks and source.open))
         if blocks and source.open and target.open:
-            demand = self._demand_of(self.graph.item(target.pk))
-            self._shift_demand(source.pk, *(("low", demand) if exists else (demand, "low")))
+            self._demands.note_wait(source, target, holds=exists)
 
     def settle(self) -> None:
         while True:
@@ -84,9 +86,7 @@ class Propagation:
                     self._add(child.pk)
             elif self._roll_ups:
                 self._roll_up(*self._roll_ups.popleft())
-            elif self._demands:
-                self._lend_urgency(*self._demands.popleft())
-            else:
+            elif not self._demands.advance():
                 return
 
     def _add(self, pk: int, **steps: int) -> None:
@@ -110,11 +110,12 @@ class Propagation:
             step = 1 if new.open else -1
             for waiter in self.graph.linked(new.pk, upstream=False):
                 self._add(waiter.pk, open_prerequisites=step)
+                if waiter.open:
+                    self._demands.note_wait(new, waiter, holds=new.open)
             for prerequisite in self.graph.linked(new.pk, upstream=True):
                 self._add(prerequisite.pk, waiters=step)
-                self._recount_demand(prerequisite.pk)
-            if new.open:
-                self._recount_demand(new.pk)
+                if prerequisite.open:
+                    self._demands.note_wait(prerequisite, new, holds=new.open)
 
     def _count(self, old: Item | None, new: Item) -> None:
         before, after = _tally(old, -1), _tally(new, 1)
@@ -145,45 +146,6 @@ class Propagation:
                 self._roll_ups.append((parent.parent, "in_progress", "in_progress"))
         elif (status := rolled_up(parent, before, after)) != parent.status:
             self.write(parent, with_status(parent, status, self._ledger.now), "rolled_up", cause=self._cause)
-
-    def _tell_prerequisites(self, old: Item | None, new: Item) -> None:
-        before: Priority = old.urgency if old is not None and old.open else "low"
-        after: Priority = new.urgency if new.open else "low"
-        if old is not None and old.parent != new.parent:
-            if old.parent is not None and old.blocked:
-                self._demands.append((old.parent, before, "low"))
-            before = "low"
-        if before != after and new.blocked:
-            self._demands.append((new.pk, before, after))
-
-    def _lend_urgency(self, pk: int, before: Priority, after: Priority) -> None:
-        """Something at or below `pk` has gone from one urgency to another."""
-        for waiter in self.graph.lineage(self.graph.item(pk)):
-            if waiter.open and waiter.open_prerequisites:
-                for prerequisite in self.graph.linked(waiter.pk, upstream=True):
-                    self._shift_demand(prerequisite.pk, before, after)
-
-    def _shift_demand(self, pk: int, before: Priority, after: Priority) -> None:
-        """Asks every waiter only where this one can have changed the answer."""
-        item = self.graph.item(pk)
-        rises = most_urgent(after, item.demand) != item.demand
-        if item.open and (rises or (before == item.demand != after)):
-            self._recount_demand(pk)
-
-    def _recount_demand(self, pk: int) -> None:
-        item = self.graph.item(pk)
-        if item.open:
-            waiters = [waiter for waiter in self.graph.linked(pk, upstream=False) if waiter.open]
-            demand = most_urgent("low", *map(self._demand_of, waiters))
-            if demand != item.demand:
-                self.store(item, evolve(item, demand=demand))
-
-    def _demand_of(self, waiter: Item) -> Priority:
-        """The greatest urgency among an item and its descendants, all of which wait with it."""
-        if not waiter.child_count:
-            return waiter.urgency
-        top = self._ledger.first(Item, subtree(waiter), LIVE, UNFINISHED, order=("urgency",))
-        return top.urgency if top else "low"
 
 
 def _tally(item: Item | None, amount: int) -> Tally | None:
