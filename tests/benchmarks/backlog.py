@@ -84,7 +84,7 @@ class Writer:
 
 
 def fill(url, size):
-    """Epics of stories of tasks, and loose tasks. A third have a prerequisite; the older half is mostly done."""
+    """Epics of stories of tasks, and loose tasks. A third have a prerequisite; the oldest are mostly done."""
     clock, writer = Clock(), Writer(seed=1)
     clock.now = datetime.now(UTC) - timedelta(days=HISTORY_DAYS)
     with open_engine(url, clock) as engine:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
 from todo_engine.client import Todo
-from todo_engine.domain.errors import UnauthorizedError
+from todo_engine.domain.errors import TodoEngineError, UnauthorizedError
 from todo_engine.domain.values import Name
 from todo_engine.runtime.arguments import read_text, shape_of
 from todo_engine.runtime.handshake import NOT_APPROVED, Greeting, NoEnterpriseError
@@ -75,11 +75,13 @@ class TodoEngine:
 
     def handshake(self, client: str | None, *, scope: str | None = None) -> Todo:
         """Start a stored session, with a `context_key`, for a protocol client under the name it gave."""
-        if client is None or not client.strip():
-            raise UnauthorizedError(NOT_APPROVED, "The client gave no name. Send one in clientInfo.")
+        try:
+            name = _name(client or "", "The client's name")
+        except TodoEngineError as error:
+            raise UnauthorizedError(NOT_APPROVED, f"{error.message} Send one in clientInfo.") from None
         session = LiveSession(
             self._services,
-            Greeting(actor=_name(client, "The client's name"), scope=_name(scope, "scope"), from_client=True),
+            Greeting(actor=name, scope=_name(scope, "scope"), from_client=True),
         )
         session.open()
         session.make_folder_project(self._services.store)

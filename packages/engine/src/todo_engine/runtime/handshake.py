@@ -123,8 +123,8 @@ def _enterprise(
     if some:
         raise NoEnterpriseError(
             "This store has several enterprises, and nothing says which one is meant.",
-            "Give a scope such as acme/WEB, or set TODO_ENGINE_SCOPE. "
-            "`todo-engine enterprise list` shows them.",
+            "Set TODO_ENGINE_SCOPE to a scope such as acme/WEB, or run `todo-engine init --enterprise SLUG` "
+            "in the project's folder. `todo-engine enterprise list` shows them.",
         )
     if not (found and start_embedded_store(services)):
         raise NoEnterpriseError(

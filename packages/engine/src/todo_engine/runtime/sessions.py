@@ -71,7 +71,8 @@ class LiveSession:
             live.enterprise = unsaved[0] if unsaved else directory.owner(Session, equal("key_hash", hashed))
         if live.enterprise is None:
             raise bad_key()
-        live.context_key = context_key
+        # It may have taken leases in another process.
+        live.context_key, live.has_leases = context_key, True
         live.verify()
         return live
 

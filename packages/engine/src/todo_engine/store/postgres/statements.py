@@ -37,6 +37,9 @@ class PostgresStatements(Statements):
         "WITH (gin_pending_list_limit = 256)",
     )
 
+    # In a subquery, so that no plan depends on how many rows the planner thinks this tenant has.
+    tenant = select(TENANT).scalar_subquery()
+
     def __init__(self) -> None:
         super().__init__(declare_tables(SCHEMA))
         words = cast(bindparam("text", type_=Text), TSVECTOR)
@@ -54,7 +57,7 @@ class PostgresStatements(Statements):
 
     def matching(self, query: BindParameter[Any]) -> Select[Any]:
         found = SEARCH.c.words.bool_op("@@")(cast(cast(query, Text), TSQUERY))
-        return select(SEARCH.c.pk).where(SEARCH.c.enterprise == TENANT, found)
+        return select(SEARCH.c.pk).where(SEARCH.c.enterprise == self.tenant, found)
 
     def search_query(self, enterprise: int, condition: Matches) -> str:
         groups = (

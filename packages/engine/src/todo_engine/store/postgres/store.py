@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from threading import Semaphore
 
 from sqlalchemy import URL, Connection, Engine, create_engine, exc, func, select
 
+from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.errors import ConflictError, InvalidError, TodoEngineError, UnavailableError
 from todo_engine.store.interface import ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
@@ -19,6 +21,16 @@ EXCLUSIVE_LOCK = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'todo_eng')})"
 LOCK_NOT_AVAILABLE = "55P03"
 NO_TRANSACTION = "25P01"
 RETRYABLE = ("40001", "40P01")
+# Every statement has an index. A plan that scans a small table would be kept as the table grows.
+PLANNING = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+# One holds the enterprise's lock and one waits for it. More would only take connections from readers.
+WRITERS_AT_THE_LOCK = 2
+SMALL_MAGNITUDE = 6
+OUTGROWN_TABLES = f"""
+    SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
+    WHERE relnamespace = '{SCHEMA}'::regnamespace AND relkind = 'r' AND pg_has_role(relowner, 'USAGE')
+        AND pg_relation_size(oid) > 1.5 * relpages * current_setting('block_size')::int
+"""
 
 _shared_statements = cache(PostgresStatements)
 
@@ -48,16 +60,18 @@ class PostgresStore(SqlStore):
         super().__init__(
             engine, _shared_statements(), migrate=migrate, lock_timeout_seconds=lock_timeout_seconds
         )
+        self._queues: dict[int, Semaphore] = {}
+        self._magnitudes: dict[int, int] = {}
         self._timeout_setting = f"{max(1, round(lock_timeout_seconds * 1000))}ms"
         # Only settings local to the transaction, which a connection pooler cannot hand to someone else.
-        timeout = f"SET LOCAL lock_timeout = '{self._timeout_setting}'"
-        write = f"BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; {timeout}"
+        local = f"SET LOCAL lock_timeout = '{self._timeout_setting}'; {PLANNING}"
+        write = f"BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; {local}"
         durable = (
             f"{write}; SELECT set_config('synchronous_commit', 'on', true) "
             "WHERE current_setting('synchronous_commit') = 'off'"
         )
         self._openings: dict[Mode, str] = {
-            "read": f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {timeout}",
+            "read": f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {local}",
             "aside": write,
             "write": durable,
             "exclusive": f"{durable}; {EXCLUSIVE_LOCK}",
@@ -82,6 +96,65 @@ class PostgresStore(SqlStore):
         connection.execute(select(func.set_config("lock_timeout", self._timeout_setting, True)))
         transaction.lock()
         connection.execute(select(func.set_config("lock_timeout", theirs, True)))
+
+    @contextmanager
+    def _bound(self, enterprise: int, mode: Mode) -> Iterator[Transaction]:
+        with self._turn(enterprise, mode), super()._bound(enterprise, mode) as transaction:
+            yield transaction
+        if mode == "write" and self._outer is None:
+            self._note_size(transaction.enterprise)
+
+    @contextmanager
+    def batch(self, enterprise: int) -> Iterator[ProjectStore]:
+        with self._turn(enterprise, "write"), super().batch(enterprise) as store:
+            yield store
+            with store.read(enterprise) as transaction:
+                grown = transaction.enterprise
+        if self._outer is None:
+            self._note_size(grown)
+
+    @contextmanager
+    def _turn(self, enterprise: int, mode: Mode) -> Iterator[None]:
+        if mode != "write" or self._outer is not None:
+            yield
+            return
+        queue = self._queues.get(enterprise) or self._queues.setdefault(
+            enterprise, Semaphore(WRITERS_AT_THE_LOCK)
+        )
+        if not queue.acquire(timeout=self._lock_timeout):
+            raise self._locked()
+        try:
+            yield
+        finally:
+            queue.release()
+
+    def _locked(self) -> UnavailableError:
+        return UnavailableError(
+            f"Another transaction has kept the enterprise locked for {self._lock_timeout:g} seconds.",
+            "Nothing was written. Try again, or end the transaction that was left open.",
+        )
+
+    def _note_size(self, enterprise: EnterpriseRecord) -> None:
+        """Refresh the planner's statistics on tables that have doubled since they were taken.
+
+        Autovacuum comes once a minute. Until then, plans made for an empty table would scan a full one.
+        """
+        magnitude = enterprise.last_pk.bit_length()
+        if magnitude > self._magnitudes.get(enterprise.pk, SMALL_MAGNITUDE):
+            self._magnitudes[enterprise.pk] = magnitude
+            # The write has been committed, and must not be reported as failed.
+            with suppress(UnavailableError), self._transaction("aside") as connection:
+                if tables := connection.exec_driver_sql(OUTGROWN_TABLES).scalar():
+                    connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {tables}")
+
+    def _after_migrating(self, connection: Connection) -> None:
+        # A tenant that is small, or new since the last ANALYZE, would seem to narrow a table to one row,
+        # and then any index would seem as good as the right one.
+        for name, table in self._statements.tables.items():
+            if "enterprise" in table.c:
+                connection.exec_driver_sql(
+                    f"ALTER TABLE {SCHEMA}.{name} ALTER enterprise SET (n_distinct = 1)"
+                )
 
     def aside(self, enterprise: int, action: Callable[[Transaction], None]) -> Future[None]:
         with self._bound(enterprise, "aside") as transaction:
@@ -124,10 +197,7 @@ class PostgresStore(SqlStore):
         cause = getattr(error, "orig", error)
         state = getattr(cause, "sqlstate", None)
         if state == LOCK_NOT_AVAILABLE:
-            return UnavailableError(
-                f"Another transaction has kept the enterprise locked for {self._lock_timeout:g} seconds.",
-                "Nothing was written. Try again, or end the transaction that was left open.",
-            )
+            return self._locked()
         if state in RETRYABLE:
             return ConflictError("Your transaction collided with another.", "Roll it back and run it again.")
         if state == NO_TRANSACTION:

@@ -60,6 +60,8 @@ class Statements(ABC):
     search_ddl: tuple[str, ...]
     #: Sets the search text of the entity in the parameters that `search_row` gives.
     index_statement: Executable
+    #: The enterprise that a query is bound to.
+    tenant: ColumnElement[int] = TENANT
 
     def __init__(self, metadata: MetaData) -> None:
         self.metadata = metadata
@@ -155,7 +157,7 @@ class Statements(ABC):
     ) -> list[ColumnElement[bool]]:
         names = names or (f"p{number}" for number in count())
         clauses = [self._clause(table, part, names) for part in shape]
-        return [tenant_column(table) == TENANT, *clauses] if bound else clauses
+        return [tenant_column(table) == self.tenant, *clauses] if bound else clauses
 
     def _build(self, verb: str, kind: type[Record], *details: Any) -> Executable:
         statement: Executable = getattr(self, f"_{verb}")(self.tables[kind.KIND], kind, *details)

@@ -51,6 +51,9 @@ class SqlStore(ProjectStore):
     def _before_migrating(self, connection: Connection, revision: str | None) -> None:
         """What the database needs before its tables are created or changed."""
 
+    def _after_migrating(self, connection: Connection) -> None:
+        """What its planner should know of the new tables."""
+
     def _lock(self, connection: Connection, transaction: SqlTransaction) -> None:
         transaction.lock()
 
@@ -190,6 +193,7 @@ class SqlStore(ProjectStore):
             if revision != migrations.HEAD:
                 self._before_migrating(connection, revision)
                 migrations.bring_up(connection, self._statements, revision)
+                self._after_migrating(connection)
         return revision, migrations.HEAD
 
     def _known_revision(self, connection: Connection) -> str | None:

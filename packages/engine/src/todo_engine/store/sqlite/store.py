@@ -17,6 +17,7 @@ from todo_engine.store.interface import ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
 from todo_engine.store.sql.store import OWNED, Mode, SqlStore
 from todo_engine.store.sqlite.statements import SqliteStatements
+from todo_engine.store.sqlite.statistics import write_statistics
 
 # SQLite's own wait backs off to 100 ms, which lets a busy process starve the others.
 POLL_SECONDS = 0.001
@@ -187,6 +188,9 @@ class SqliteStore(SqlStore):
                 source.backup(target)
         except (OSError, sqlite3.Error) as error:
             raise self._unusable(error) from error
+
+    def _after_migrating(self, connection: Connection) -> None:
+        write_statistics(connection)
 
     def _busy(self) -> _BusyError:
         return _BusyError(

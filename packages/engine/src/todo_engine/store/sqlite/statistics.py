@@ -1,0 +1,38 @@
+"""Fixed statistics for SQLite's planner, which describe a large store.
+
+Without any, it takes the enterprise alone to narrow a table to ten rows, and picks indexes that
+scan the whole tenant. With measured ones, a plan would depend on when they were last taken.
+"""
+
+from sqlalchemy import Connection
+
+ROWS = 1_000_000
+# How many values a column has in such a store. Any other is taken to be nearly unique.
+DISTINCT_VALUES = {
+    **dict.fromkeys(("enterprise", "level"), 1),
+    **dict.fromkeys(("project", "type", "space"), 2),
+    **dict.fromkeys(("status", "priority", "urgency", "due_rank", "waiters", "actor"), 3),
+    "assignee": 200,
+}
+NEARLY_UNIQUE = 200_000
+
+
+def write_statistics(connection: Connection) -> None:
+    # Analysing the schema table creates the statistics table, and afterwards reloads it.
+    connection.exec_driver_sql("ANALYZE sqlite_master")
+    indexes = connection.exec_driver_sql(
+        """SELECT tables.name, indexes.name, indexes."unique", group_concat(columns.name)
+        FROM sqlite_master AS tables, pragma_index_list(tables.name) AS indexes,
+            pragma_index_info(indexes.name) AS columns
+        WHERE tables.type = 'table' AND 'enterprise' IN (SELECT name FROM pragma_table_info(tables.name))
+        GROUP BY indexes.name"""
+    )
+    for table, index, is_unique, columns in indexes.all():
+        # The number of rows, and then how many share each longer prefix of the index.
+        rows = [ROWS]
+        for column in columns.split(","):
+            rows.append(max(1, rows[-1] // DISTINCT_VALUES.get(column, NEARLY_UNIQUE)))
+        statistic = " ".join(map(str, [*rows[:-1], 1] if is_unique else rows))
+        connection.exec_driver_sql("DELETE FROM sqlite_stat1 WHERE idx = ?", (index,))
+        connection.exec_driver_sql("INSERT INTO sqlite_stat1 VALUES (?, ?, ?)", (table, index, statistic))
+    connection.exec_driver_sql("ANALYZE sqlite_master")
