@@ -49,10 +49,11 @@ def dispatch(line: Line) -> None:
     elif word in COMMANDS:
         import_module(f"todo_engine_cli.commands.{word}").run(line)
     else:
+        from todo_engine import GROUPS
         from todo_engine_cli.commands import operations
 
         if not operations.run(line, word):
-            raise unknown("command", word, [*map(dashed, operations.group_names()), *COMMANDS])
+            raise unknown("command", word, [*map(dashed, GROUPS), *COMMANDS])
 
 
 def _overview(line: Line) -> None:

@@ -60,6 +60,7 @@ class Parser(argparse.ArgumentParser):
             formatter_class=argparse.RawDescriptionHelpFormatter,
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
+            add_help=False,
         )
 
     def add_common(self) -> list[str]:
@@ -69,6 +70,7 @@ class Parser(argparse.ArgumentParser):
             if flag not in self._option_string_actions:
                 kind: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
                 added.append(group.add_argument(flag, help=text, **kind).dest)
+        group.add_argument(*HELP, action="help", help="Show this help.")
         return added
 
     def error(self, message: str) -> NoReturn:

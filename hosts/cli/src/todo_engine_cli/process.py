@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Most of a command's time goes on imports, whose objects are never garbage. The collector would
     # walk them again and again as they load, and once more on the way out.
-    gc.set_threshold(200_000)
+    gc.set_threshold(50_000)
     status = _run(sys.argv[1:])
     gc.freeze()
     return status

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -155,16 +156,15 @@ def _text(name: str, value: Any) -> str:
     if isinstance(value, float):
         return str(value).removesuffix(".0")
     if isinstance(value, str):
-        return f"{datetime.fromisoformat(value).astimezone():%Y-%m-%d %H:%M}" if _is_time(name) else value
+        if _TIME_FIELD.fullmatch(name):
+            with suppress(ValueError):
+                return f"{datetime.fromisoformat(value).astimezone():%Y-%m-%d %H:%M}"
+        return value
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         return ", ".join(value)
     if isinstance(value, list) and all(isinstance(each, dict) for each in value):
         return ", ".join(" ".join(_cells(each).values()) for each in value)
     return _compact(value)
-
-
-def _is_time(name: str) -> bool:
-    return _TIME_FIELD.fullmatch(name) is not None
 
 
 def _is_empty(value: Any) -> bool:

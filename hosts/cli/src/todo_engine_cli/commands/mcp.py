@@ -1,8 +1,5 @@
 """`todo-engine mcp`."""
 
-import logging
-import sys
-
 from todo_engine_cli.gateway import open_engine
 from todo_engine_cli.parsing import Line, Parser
 
@@ -25,7 +22,6 @@ def run(line: Line) -> None:
     )
     options, _ = line.read(parser)
     tools = [name.strip().replace("-", "_") for each in options.get("tools", ()) for name in each.split(",")]
-    logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
 
     from todo_engine_mcp import serve_stdio
 

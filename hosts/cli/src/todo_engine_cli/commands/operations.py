@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,10 +18,6 @@ Schema = Mapping[str, Any]
 
 METAVARS = {"integer": "N", "number": "N", "object": "JSON"}
 VALUES_NOTE = "A value of - is read from standard input."
-
-
-def group_names() -> Iterable[str]:
-    return GROUPS.keys()
 
 
 def run(line: Line, word: str) -> bool:
@@ -117,7 +113,7 @@ def _kind(name: str, field: Schema) -> dict[str, Any]:
         return {"action": argparse.BooleanOptionalAction}
     if field["type"] == "array":
         return {"action": "append", "metavar": "VALUE"}
-    return {"metavar": METAVARS.get(field["type"], name.rpartition("_")[2].upper())}
+    return {"metavar": METAVARS.get(field["type"], name.upper())}
 
 
 def _help(name: str, field: Schema) -> str:
@@ -125,7 +121,7 @@ def _help(name: str, field: Schema) -> str:
     parts = (
         field.get("description"),
         choices and f"One of: {', '.join(choices)}.",
-        field["type"] == "array" and "Repeat it, or give a JSON array.",
-        name == "actor" and "To act as a member, put --actor before the command.",
+        "Repeat it, or give a JSON array." if field["type"] == "array" else None,
+        "To act as a member, put --actor before the command." if name == "actor" else None,
     )
     return " ".join(filter(None, parts)).replace("%", "%%")

@@ -1,0 +1,1 @@
+"""What `todo-engine init` does: to the store, to the pin, and to each IDE's config."""
