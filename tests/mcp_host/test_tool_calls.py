@@ -132,3 +132,10 @@ async def test_a_default_list_is_under_4_kb(connect, todo):
         result = await client.call_tool("task_list")
     assert len(result.structured_content["items"]) == 25
     assert len(result.content[0].text.encode()) < 4_096
+
+
+async def test_a_hint_that_names_an_unlisted_tool_says_how_to_call_it(connect):
+    async with connect() as client:
+        epic = await client.call("work_item_create", title="Launch", type="epic")
+        assert "operation_call" in (await client.refusal("task_update", id=epic["id"], title="x"))["hint"]
+        assert "operation_call" not in (await client.refusal("task_get", id=epic["id"]))["hint"]

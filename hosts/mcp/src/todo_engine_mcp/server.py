@@ -25,7 +25,7 @@ from todo_engine_mcp.errors import logger, protocol_error, refusal
 from todo_engine_mcp.instructions import instructions
 from todo_engine_mcp.resources import ResourceRead, list_resources, list_templates
 from todo_engine_mcp.sessions import Context, Sessions
-from todo_engine_mcp.tool_calls import ToolCall, tool_result
+from todo_engine_mcp.tool_calls import ToolCall, tool_result, with_way_to_call
 from todo_engine_mcp.tool_list import CONTEXT_KEY, list_tools
 
 T = TypeVar("T")
@@ -115,7 +115,7 @@ class _Handlers:
             value = await _on_worker(ctx, lambda: call.run(self._session(ctx, call.keys)), writes=call.writes)
             return tool_result(value)
         except Exception as error:
-            return tool_result(refusal(error).as_json(), is_error=True)
+            return tool_result(with_way_to_call(refusal(error), self._offer["tools"]), is_error=True)
 
     async def read_resource(
         self, ctx: Context, params: types.ReadResourceRequestParams

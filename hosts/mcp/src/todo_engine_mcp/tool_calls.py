@@ -1,13 +1,23 @@
 """From a tool call to an operation, and from its outcome to a tool result."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 import msgspec
 
-from todo_engine import CATALOG, GROUPS, InvalidError, Todo, as_json, choices_hint, find_operation
+from todo_engine import (
+    CATALOG,
+    GROUPS,
+    InvalidError,
+    Todo,
+    TodoEngineError,
+    as_json,
+    choices_hint,
+    find_operation,
+)
 from todo_engine_mcp.tool_list import CONTEXT_KEY, OPERATION_CALL, OPERATION_HELP
 
 CORRELATION_ID = "correlation_id"
@@ -55,6 +65,13 @@ def tool_result(value: Any, *, is_error: bool = False) -> dict[str, Any]:
         "structuredContent": value,
         "isError": is_error,
     }
+
+
+def with_way_to_call(error: TodoEngineError, listed: Collection[str]) -> dict[str, str]:
+    """The error's JSON. A model cannot call an unlisted tool, so a hint that names one also says how."""
+    unlisted = [word for word in re.findall(r"\w+", error.hint) if word in CATALOG and word not in listed]
+    way = " If that is not among your tools, run it with operation_call." if unlisted else ""
+    return error.as_json() | {"hint": error.hint + way}
 
 
 def _name_in(arguments: Mapping[str, Any], tool: Mapping[str, Any]) -> str:

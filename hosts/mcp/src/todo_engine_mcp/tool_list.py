@@ -22,7 +22,7 @@ _COMMON = {
     "work_item_create": "title description type priority parent depends_on",
     "work_item_get": "id",
     "comment_add": "id body",
-    "change_list": "since id actor limit",
+    "change_list": "since id actor newest_first limit",
     "project_update": "id name description tech_stack status",
 }
 # They write no data, but change what the session's later calls do.
