@@ -41,8 +41,8 @@ OPERATIONS = {
 }
 ITEM_ARGUMENTS = ("id", "target", "parent")
 # Few items, so that links and parents keep meeting.
-MOST_ITEMS = 10
-EXAMPLES = 30
+MOST_ITEMS = 12
+EXAMPLES = {"sqlite": 120, "postgres": 45}
 STEPS = 50
 
 # Hypothesis favours its simplest values, which here would be the same item twice and no optional field.
@@ -162,6 +162,22 @@ class WorkGraph(RuleBasedStateMachine):
         self.run(roll, "update", id=self.pick(roll), **fields)
 
     @rule(roll=dice)
+    def finish_a_family(self, roll):
+        parent = self.pick(roll, lambda node: node.level == "work" and self.model.open_children(node))
+        for child in self.model.open_children(self.model.nodes[parent]):
+            self.run(
+                roll, "update", id=child.n, status=roll.choice(["done", "done", "cancelled"]), force=True
+            )
+
+    @rule(roll=dice)
+    def delete_and_restore_a_family(self, roll):
+        parent = self.pick(roll, self.model.children)
+        self.run(roll, "delete", id=parent)
+        self.stored.check_against(self.model)
+        self.link(roll)
+        self.run(roll, "restore", id=parent)
+
+    @rule(roll=dice)
     def set_priority(self, roll):
         self.run(roll, "update", id=self.pick(roll, self.model.blocked), **self.some_fields(roll, priority=1))
 
@@ -190,7 +206,7 @@ class WorkGraph(RuleBasedStateMachine):
 
     @rule(roll=dice)
     def move(self, roll):
-        place = {"parent": self.pick(roll)} if roll.random() < 0.8 else {"project": roll.choice(PROJECTS)}
+        place = {"parent": self.pick(roll)} if roll.random() < 0.65 else {"project": roll.choice(PROJECTS)}
         self.run(roll, "move", id=self.pick(roll), **place)
 
     @rule(roll=dice)
@@ -315,10 +331,10 @@ def as_modelled(model, node):
     }
 
 
-def test_the_engine_agrees_with_a_naive_model_of_the_rules(shared_url, clock):
+def test_the_engine_agrees_with_a_naive_model_of_the_rules(store_kind, shared_url, clock):
     container = EngineContainer(config={"database_url": shared_url})
     container.clock.override(clock)
-    examples = EXAMPLES if settings().derandomize else settings().max_examples
+    examples = EXAMPLES[store_kind] if settings().derandomize else settings().max_examples
     with container.engine():
         run_state_machine_as_test(
             lambda: WorkGraph(container, clock),

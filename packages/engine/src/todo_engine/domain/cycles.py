@@ -57,7 +57,8 @@ def find_cycle(graph: Neighbours, waits: Sequence[Wait]) -> list[int] | None:
         TopologicalSorter((down if up.frontier else up).awaited).prepare()
     except CycleError as error:
         steps = set(pairwise(reversed(error.args[1])))
-        return _shortest_cycle(graph, next(wait for wait in waits if wait in steps))
+        closing = [wait for wait in waits if (wait.waiter, wait.awaited) in steps]
+        return _shortest_cycle(graph, closing[0])
     return None
 
 

@@ -57,9 +57,9 @@ def _criteria(current: tuple[Criterion, ...], edits: Mapping[str, Any]) -> list[
 def _positions(criteria: list[Criterion], names: Sequence[str | int]) -> set[int]:
     """Where the criteria stand that `names` picks, by text, by number from 1, or with `all`."""
     positions: set[int] = set()
-    for name in names:
+    for name in map(str, names):
         found = [index for index, criterion in enumerate(criteria) if criterion.text == name]
-        found = found or [index for index in range(len(criteria)) if str(name) in (str(index + 1), "all")]
+        found = found or [index for index in range(len(criteria)) if name in (str(index + 1), "all")]
         if not found and name != "all":
             numbered = (f"{n} ({quoted(criterion.text)})" for n, criterion in enumerate(criteria, 1))
             raise InvalidError(f"The item has no criterion {quoted(name)}.", choices_hint(numbered))
