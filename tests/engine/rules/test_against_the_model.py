@@ -6,7 +6,7 @@ For a longer search: pytest tests/engine/rules/test_against_the_model.py --hypot
 from datetime import timedelta
 
 import pytest
-from hypothesis import event, note, settings
+from hypothesis import Phase, event, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
@@ -210,6 +210,16 @@ class WorkGraph(RuleBasedStateMachine):
         self.run(roll, "move", id=self.pick(roll), **place)
 
     @rule(roll=dice)
+    def move_a_family_into_or_out_of_a_blocked_one(self, roll):
+        family = self.pick(roll, self.model.children)
+        was_under = self.model.nodes[family].parent
+        parent = self.pick(roll, lambda node: node.level == "work" and self.model.blocked(node))
+        self.run(roll, "move", id=family, parent=parent)
+        if roll.random() < 0.5:
+            self.stored.check_against(self.model)
+            self.run(roll, "update", id=family, parent=was_under)
+
+    @rule(roll=dice)
     def claim(self, roll):
         if roll.random() < 0.5:
             task = self.pick(roll, lambda node: node.level == "task" and node.open)
@@ -334,9 +344,9 @@ def as_modelled(model, node):
 def test_the_engine_agrees_with_a_naive_model_of_the_rules(store_kind, shared_url, clock):
     container = EngineContainer(config={"database_url": shared_url})
     container.clock.override(clock)
-    examples = EXAMPLES[store_kind] if settings().derandomize else settings().max_examples
+    chosen = settings(stateful_step_count=STEPS)
+    if chosen.derandomize:
+        # Shrinking a failure takes many minutes, so it is left to the longer search.
+        chosen = settings(chosen, max_examples=EXAMPLES[store_kind], phases=[Phase.generate])
     with container.engine():
-        run_state_machine_as_test(
-            lambda: WorkGraph(container, clock),
-            settings=settings(max_examples=examples, stateful_step_count=STEPS),
-        )
+        run_state_machine_as_test(lambda: WorkGraph(container, clock), settings=chosen)

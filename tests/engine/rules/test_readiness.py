@@ -76,6 +76,15 @@ def test_urgency_passes_from_a_waiters_child_to_a_prerequisites_child(todo, new,
     assert todo.task.next().task.id == other
 
 
+def test_a_moved_subtree_brings_and_takes_away_its_deepest_urgency(todo, new):
+    other, first = new(priority="high"), new()
+    epic, story = new("epic", depends_on=[first]), new("story")
+    new("story", parent=story, priority="critical")
+    for parent, expected in ((epic, first), ("none", other)):
+        todo.work_item.move(id=story, parent=parent)
+        assert todo.task.next().task.id == expected
+
+
 def test_a_child_does_not_inherit_its_parents_own_priority(todo, new):
     new(parent=new("epic", priority="critical"), priority="low")
     other = new()

@@ -37,14 +37,11 @@ class Demands:
             self._doubt(prerequisite)
 
     def note_change(self, old: Item | None, new: Item) -> None:
-        before = _lent(old)
-        if old is not None and old.parent != new.parent:
-            if old.parent is not None and old.blocked:
-                self._note(old.parent, before)
-            if new.blocked:
-                self._note(new.pk, before)
-        elif new.blocked and before != _lent(new):
-            self._note(new.pk, before)
+        if old is not None and old.blocked and old.parent is not None and old.parent != new.parent:
+            # Its descendants leave with it, and any of them may have been the most urgent.
+            self._note(old.parent, "critical" if old.child_count else _lent(old))
+        if new.blocked and (old is None or old.path != new.path or _lent(old) != _lent(new)):
+            self._note(new.pk, _lent(old))
 
     def advance(self) -> bool:
         """Take one step, if any is left. Paths and blocked flags must be up to date."""
