@@ -5,7 +5,7 @@ import uuid
 from contextlib import closing
 
 from tests.benchmarks.bare_sql import connect
-from todo_engine.store.sqlite.statements import ENTERPRISE_STRIDE
+from todo_engine.store.sqlite.text_search import ENTERPRISE_STRIDE
 
 # For each table, the columns that hold the pk of a copied row.
 SHIFTED = {

@@ -1,10 +1,15 @@
 """The library inside someone else's app, starting with the examples in the docs."""
 
 import asyncio
+import contextvars
+import os
 import re
+import resource
 import runpy
+import signal
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import attrs
@@ -205,3 +210,106 @@ class TestJoiningATransaction:
             todo.using(autocommit).task.create(title="x")
         with pytest.raises(InvalidError, match="synchronous"):
             TodoEngine.open(create_async_engine(app_database.url))
+
+
+def in_child(action):
+    """Forks, and gives a function that waits for the child and says whether `action` held there."""
+    if pid := os.fork():
+        return lambda: os.waitpid(pid, 0)[1] == 0
+    signal.alarm(60)
+    try:
+        os._exit(0 if action() else 1)
+    finally:
+        os._exit(2)
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+class TestForking:
+    def test_children_get_their_own_answers_and_keep_their_writes(self, empty_url):
+        engine = TodoEngine.open(empty_url)
+        todo = Acme.create(engine, "acme").connect()
+        go, signal_go = os.pipe()
+
+        def work():
+            todo.task.list()
+            os.read(go, 1)
+            made = [todo.task.create(title=f"{os.getpid()}/{n}") for n in range(10)]
+            return all(todo.task.get(id=task.id).title == task.title for task in made)
+
+        children = [in_child(work) for _ in range(3)]
+        engine.close()
+        os.write(signal_go, b"123")
+        assert [finished() for finished in children] == [True] * 3
+        with TodoEngine.open(empty_url) as again:
+            assert Acme(again, "acme").connect().task.list().total == 30
+
+    @pytest.mark.parametrize("store_kind", ["sqlite"])
+    def test_a_child_forked_in_mid_call_refuses_the_embedded_file(self, todo, shared_url):
+        def refused():
+            with pytest.raises(UnavailableError, match="forked"):
+                TodoEngine.open(shared_url)
+            return True
+
+        with todo.transaction():
+            assert in_child(refused)()
+
+
+def test_a_transaction_may_end_in_another_context_and_later_calls_go_on_without_it(todo):
+    block, first = todo.transaction(), contextvars.copy_context()
+    first.run(block.__enter__).task.create(title="From a web framework's dependency")
+    contextvars.copy_context().run(block.__exit__, None, None, None)
+    assert first.run(todo.task.list).total == 1
+
+
+def test_a_scope_that_was_rolled_back_never_becomes_another_item(acme, todo):
+    with pytest.raises(RuntimeError), todo.transaction():  # noqa: PT012
+        todo.scope.set(scope_slug=todo.work_item.create(title="Never", type="epic").id)
+        raise RuntimeError
+    acme.connect().work_item.create(title="Takes its number", type="epic")
+    with pytest.raises(NotFoundError, match="scope no longer exists"):
+        todo.task.create(title="Under what?")
+
+
+def test_after_a_full_disk_nothing_of_a_transaction_is_kept(tmp_path):
+    with TodoEngine.open(f"sqlite:///{tmp_path}/todo.db") as engine:
+        todo = Acme.create(engine).connect()
+
+        def fill_the_disk():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+            with pytest.raises(UnavailableError), todo.transaction():  # noqa: PT012
+                resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, hard))
+                with pytest.raises(UnavailableError):
+                    [todo.task.create(title="Large", description="x " * 100_000) for _ in range(50)]
+                resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
+                todo.task.create(title="Last")
+            return True
+
+        assert in_child(fill_the_disk)()
+        assert todo.task.list().total == 0
+
+
+@pytest.mark.parametrize("store_kind", ["postgres"])
+def test_what_asyncpg_writes_psycopg_reads(todo, shared_url):
+    def plan(connection):
+        joined = todo.using(connection)
+        first = joined.task.create(title="First", due_date=date.max, start_date=date.min, labels=["a"])
+        joined.task.create(title="Second", depends_on=[first.id])
+        return joined.task.list(status=["todo", "done"], text="second").total
+
+    async def main():
+        database = create_async_engine(shared_url.replace("postgresql:", "postgresql+asyncpg:"))
+        async with database.begin() as connection:
+            assert await connection.run_sync(plan) == 1
+        await database.dispose()
+
+    asyncio.run(main())
+    assert todo.task.next().task.due_date == date.max
+
+
+@pytest.mark.parametrize("store_kind", ["postgres"])
+def test_a_read_only_transaction_is_the_callers_mistake(app_database, todo):
+    with app_database.begin() as connection:
+        connection.execute(text("SET TRANSACTION READ ONLY"))
+        with pytest.raises(InvalidError, match="read-only"):
+            todo.using(connection).task.create(title="x")

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.borders import CALLS, furnish
+from tests.support.borders import AFTER, CALLS, furnish
 from todo_engine import CATALOG, InvalidError, TodoEngineError, TooLargeError, as_json
 
 texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=60)
@@ -130,5 +130,7 @@ def test_every_result_fits_its_output_schema(furnished):
     for name, operation in CATALOG.items():
         for call in () if name == "enterprise_create" else CALLS[name](names):
             with pytest.raises(RuntimeError), todo.transaction():  # noqa: PT012
+                if name in AFTER:
+                    todo.call(AFTER[name])
                 jsonschema.validate(as_json(todo.call(name, call)), operation.output_schema)
                 raise RuntimeError

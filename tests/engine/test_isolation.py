@@ -2,12 +2,16 @@
 
 import json
 import logging
+import re
 
 import pytest
 
 from tests.support.acme import Acme
-from tests.support.borders import CALLS, SECRET, Names, furnish, id_arguments
+from tests.support.borders import AFTER, CALLS, SECRET, Names, furnish, id_arguments
 from todo_engine import CATALOG, RESOURCES, ForbiddenError, NotFoundError, TodoEngineError, as_json
+
+# The nearest choice depends on how a name is spelt, and not on whether it exists.
+GUESS = re.compile(r"Did you mean '[^']*'\? ")
 
 
 def test_every_operation_and_every_argument_that_names_something_is_covered():
@@ -25,6 +29,8 @@ def outcome(todo, name, arguments):
 
     try:
         with todo.transaction():
+            if name in AFTER:
+                todo.call(AFTER[name])
             raise UndoError(as_json(todo.call(name, arguments)))
     except UndoError as result:
         return result.args[0]
@@ -37,7 +43,7 @@ def crossings(name, own, far, *, members):
     absent = Names.made_up(like=far)
     for ours, theirs, nobodys in zip(*(CALLS[name](names) for names in (own, far, absent)), strict=True):
         for argument, value in theirs.items():
-            names_member = far.member in str(value) or far.enterprise in str(value)
+            names_member = any(each in str(value) for each in (far.member, far.team, far.enterprise))
             if value != ours[argument] and (members or not names_member):
                 yield ours | {argument: value}, ours | {argument: nobodys[argument]}, far, absent
         if "scope" in CATALOG[name].fields.shapes:
@@ -47,7 +53,7 @@ def crossings(name, own, far, *, members):
 def assert_as_if_absent(todo, name, own, far, *, members):
     tried = 0
     for across, missing, far_names, absent in crossings(name, own, far, members=members):
-        seen, expected = (json.dumps(outcome(todo, name, call)) for call in (across, missing))
+        seen, expected = (GUESS.sub("", json.dumps(outcome(todo, name, call))) for call in (across, missing))
         assert json.loads(seen).get("code") in ("not_found", "forbidden"), (name, across, seen)
         assert far_names.renamed(seen, absent) == expected, (name, across)
         tried += 1
@@ -88,6 +94,9 @@ def test_no_result_shows_a_trace_of_what_is_hidden(engine, acme):
     admin.link.add(id=far.other, target=own.item, type="relates")
     admin.work_item.move(id=admin.task.create(title="Came over", parent=far.parent).id, project="WEB")
     admin.work_item.move(id=admin.task.create(title="Went away").id, project="FAR")
+    admin.task.update(id=far.waiter, priority="critical")
+    admin.task.complete(id=far.item, correlation_id=SECRET)
+    admin.task.update(id=far.item, status="todo")
     for scope in ("WEB", None):
         todo = acme.connect("carol", scope=scope)
         results = [outcome(todo, name, call) for name in ACROSS_ENTERPRISES for call in CALLS[name](own)]

@@ -92,3 +92,12 @@ def test_a_repeated_claim_with_its_key_is_not_a_conflict(agent):
     assert agent.task.next(claim=True, idempotency_key="k") == agent.task.next(
         claim=True, idempotency_key="k"
     )
+
+
+def test_a_key_repeated_in_another_scope_is_a_conflict_only_if_the_call_used_the_scope(acme, todo):
+    todo.project.create(key="API")
+    task = todo.task.create(title="Set up CI", idempotency_key="k")
+    with pytest.raises(ConflictError, match="another scope"):
+        acme.connect(scope="API").task.create(title="Set up CI", idempotency_key="k")
+    call = {"id": task.id, "body": "Once", "idempotency_key": "c"}
+    assert todo.comment.add(**call) == acme.connect(scope="API").comment.add(**call)

@@ -113,3 +113,8 @@ def test_resources_read_through_the_same_operations(todo):
         todo.read("project://current/tasks?prio=high")
     with pytest.raises(NotFoundError, match="project://current/spec"):
         todo.read("project://current/nothing")
+
+
+def test_no_ids_match_nothing_and_no_labels_are_no_filter(todo):
+    todo.task.create(title="One")
+    assert (todo.task.list(id=[]).total, todo.task.list(labels=[], status="").total) == (0, 1)

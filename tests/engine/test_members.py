@@ -85,3 +85,22 @@ def test_an_enterprise_is_renamed_and_its_slug_is_not_taken_twice(acme, todo):
         todo.enterprise.create(slug=acme.slug)
     made = todo.enterprise.create(slug=f"{acme.slug}-2")
     assert todo.enterprise.list(cursor=acme.slug).items == (made,)
+
+
+def test_renaming_yourself_does_not_lock_you_out(acme, todo):
+    todo.member.update(id="me", name="Ada")
+    assert acme.connect(None).scope.get().actor == "Ada"
+
+
+def test_an_empty_list_of_projects_grants_none(todo):
+    assert todo.member.update(id="bob", projects="").projects == ()
+
+
+def test_operations_on_enterprises_need_an_admin_of_every_project(engine, acme, todo):
+    todo.enterprise.create(slug=f"{acme.slug}-2")
+    name = todo.member.create(name=f"limited-{acme.slug}", role="admin", projects=["WEB"]).name
+    for limited in (acme.connect(name), engine.connect(actor=name)):
+        with pytest.raises(ForbiddenError, match="every project"):
+            limited.enterprise.list()
+    with pytest.raises(ForbiddenError, match="every project"):
+        acme.connect(name).enterprise.update(name="Mine")

@@ -182,3 +182,18 @@ def test_a_new_postgres_store_approves_no_agent(empty_postgres_url):
             engine.handshake("cursor-vscode")
     with postgres.connect(empty_postgres_url) as connection:
         assert not connection.execute("SELECT * FROM pg_tables WHERE schemaname = 'public'").fetchall()
+
+
+def test_scope_get_tells_a_lapsed_claim_from_a_live_one(agent, clock):
+    agent.task.create(title="Slept on", status="in_progress")
+    clock.advance(hours=2)
+    scope = agent.scope.get()
+    assert (scope.claims, [row.title for row in scope.lapsed_claims]) == ((), ["Slept on"])
+
+
+def test_a_refused_scope_leaves_a_new_store_empty():
+    with TodoEngine.open() as engine:
+        with pytest.raises(NotFoundError, match="init"):
+            engine.connect(scope="acme")
+        engine.connect().enterprise.create(slug="acme")
+        assert engine.connect().enterprise.list().total == 1

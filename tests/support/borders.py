@@ -21,8 +21,11 @@ NAMES_NOTHING = {
         "external_id",
     ),
     *("start_date", "due_date", "defer_until", "due_before", "updated_since", "since", "cursor"),
+    *("goal", "end_date", "version", "query", "stage", "stages"),
     *("scope", "correlation_id", "idempotency_key", "of_correlation", "of_session"),
 }
+# Calls that are valid only after another.
+AFTER = {"sprint_start": "sprint_close"}
 
 
 def id_arguments(operation):
@@ -41,18 +44,31 @@ class Names:
     enterprise: str
     project: str
     member: str
+    team: str
     parent: str
     item: str
     waiter: str
     other: str
     claimed: str
     deleted: str
+    sprint: str
+    running: str
+    milestone: str
+    release: str
+    document: str
 
     @classmethod
     def made_up(cls, like=None):
         if like and len(like.item) == 36:
             return cls(*(str(uuid.uuid4()) for _ in astuple(like)))
-        return cls("no-such-enterprise", "NIL", "nobody", *(f"NIL-{number}" for number in range(1, 7)))
+        return cls(
+            "no-such-enterprise",
+            "NIL",
+            "nobody",
+            "no team",
+            *(f"NIL-{number}" for number in range(1, 7)),
+            *(f"nil {n}" for n in range(5)),
+        )
 
     def renamed(self, text, other):
         for ours, theirs in sorted(zip(astuple(self), astuple(other), strict=True), key=lambda p: -len(p[0])):
@@ -66,8 +82,21 @@ def furnish(acme, key, word="plain", *, by_uuid=False):
         admin.project.create(key=key, name=word, description=word)
     todo = acme.connect(scope=key)
     member = todo.member.create(name=f"user-{uuid.uuid4().hex[:8]}", projects=["WEB"])
+    team = todo.member.create(name=f"team-{uuid.uuid4().hex[:8]}", kind="team", projects=["WEB"])
+    todo.project.update(stages=[{"name": word, "status": "todo"}])
+    sprint, running = (todo.sprint.create(name=f"{word} {name}") for name in ("sprint", "running"))
+    todo.sprint.start(id=running.id)
+    milestone = todo.milestone.create(name=f"{word} milestone", description=word)
+    release = todo.release.create(name=f"{word} release", description=word)
+    document = todo.document.create(title=f"{word} document", kind="requirement", body=word)
     parent = todo.work_item.create(title=word, type="epic")
-    fields = {"title": word, "description": word, "labels": [word], "parent": parent.id}
+    fields = {"title": word, "description": word, "labels": [word], "parent": parent.id, "stage": word}
+    fields |= {
+        "sprint": running.id,
+        "milestone": milestone.id,
+        "release": release.id,
+        "documents": [document.id],
+    }
     item = todo.task.create(**fields)
     waiter = todo.task.create(**fields, depends_on=[item.id])
     other, claimed, deleted = (todo.task.create(**fields) for _ in range(3))
@@ -75,13 +104,37 @@ def furnish(acme, key, word="plain", *, by_uuid=False):
     todo.task.claim(id=claimed.id)
     todo.task.delete(id=deleted.id)
     items = (each.uuid if by_uuid else each.id for each in (parent, item, waiter, other, claimed, deleted))
+    plans = sprint, running, milestone, release
     if by_uuid:
-        return Names(todo.enterprise.get().id, todo.project.get().id, member.id, *items)
-    return Names(acme.slug, key, member.name, *items)
+        return Names(
+            todo.enterprise.get().id,
+            todo.project.get().id,
+            member.id,
+            team.id,
+            *items,
+            *(each.id for each in (*plans, document)),
+        )
+    return Names(
+        acme.slug, key, member.name, team.name, *items, *(each.name for each in plans), document.title
+    )
 
 
 def _fields(n):
-    return {"parent": n.parent, "depends_on": [n.other], "assignee": n.member}
+    return {"parent": n.parent, "depends_on": [n.other], "assignee": n.member, **_planned(n)}
+
+
+def _planned(n):
+    return {"sprint": n.sprint, "milestone": n.milestone, "release": n.release, "documents": [n.document]}
+
+
+def _plain(kind, field="name"):
+    return {
+        f"{kind}_create": lambda n: [{field: "New", "project": n.project}],
+        f"{kind}_get": lambda n: [{"id": getattr(n, kind)}],
+        f"{kind}_update": lambda n: [{"id": getattr(n, kind), field: "Renamed"}],
+        f"{kind}_list": lambda n: [{}, {"project": n.project}],
+        f"{kind}_delete": lambda n: [{"id": getattr(n, kind)}],
+    }
 
 
 def _filters(n):
@@ -93,16 +146,20 @@ def _filters(n):
         {"deleted": True},
         {"project": n.project, "parent": n.parent, "id": n.waiter, "depends_on": n.item},
         {"assignee": n.member, "creator": n.member, "claimed_by": n.member},
+        _planned(n),
     ]
 
 
 CALLS = {
     "task_create": lambda n: [{"title": "New", **_fields(n)}, {"title": "New", "project": n.project}],
     "task_get": lambda n: [{"id": n.item}],
-    "task_update": lambda n: [{"id": n.item, **_fields(n)}],
+    "task_update": lambda n: [
+        {"id": n.item, "add_documents": [n.document], "remove_documents": [n.document]},
+        {"id": n.item, **_fields(n)},
+    ],
     "task_list": _filters,
     "task_delete": lambda n: [{"id": n.item}],
-    "task_next": lambda n: [{}, {"claim": True}, {"labels": SECRET}],
+    "task_next": lambda n: [{}, {"claim": True}, {"labels": SECRET}, {"sprint": n.running}],
     "task_claim": lambda n: [{"id": n.item}],
     "task_release": lambda n: [{"id": n.claimed}],
     "task_complete": lambda n: [{"id": n.item}],
@@ -125,14 +182,29 @@ CALLS = {
     "change_list": lambda n: [{"limit": 100, "full": True}, {"id": n.item}, {"actor": n.member}],
     "scope_get": lambda n: [{}],
     "scope_set": lambda n: [{"scope_slug": n.enterprise}, {"scope_slug": n.item}, {"scope_slug": n.project}],
+    "scope_search": lambda n: [{"query": "plain"}, {"query": SECRET}],
+    "plan_get": lambda n: [{}, {"project": n.project}],
+    **_plain("sprint"),
+    "sprint_current": lambda n: [{}, {"project": n.project}],
+    "sprint_close": lambda n: [{"id": n.running, "carry_to": n.sprint}],
+    **_plain("milestone"),
+    **_plain("release"),
+    **_plain("document", "title"),
+    "project_spec": lambda n: [{"id": n.project}],
+    "project_report": lambda n: [{"id": n.project, "sprint": n.sprint}],
     "project_create": lambda n: [{"key": "NEW", "owner": n.member}],
     "project_get": lambda n: [{"id": n.project}],
     "project_update": lambda n: [{"id": n.project, "owner": n.member}],
     "project_list": lambda n: [{}],
-    "member_create": lambda n: [{"name": "erin", "projects": [n.project]}],
+    "member_create": lambda n: [
+        {"name": "erin", "projects": [n.project], "kind": "team", "members": [n.member]}
+    ],
     "member_get": lambda n: [{"id": n.member}],
-    "member_update": lambda n: [{"id": n.member, "projects": [n.project]}],
-    "member_list": lambda n: [{}],
+    "member_update": lambda n: [
+        {"id": n.team, "members": [n.member], "add_members": [n.member], "remove_members": [n.member]},
+        {"id": n.member, "projects": [n.project]},
+    ],
+    "member_list": lambda n: [{}, {"project": n.project, "team": n.team}],
     "member_ensure": lambda n: [{"external_id": "42", "projects": [n.project]}],
     "member_approve": lambda n: [{"name": "a-new-agent"}],
     "member_revoke": lambda n: [{"name": n.member}],
@@ -140,4 +212,5 @@ CALLS = {
     "enterprise_list": lambda n: [{}],
     "enterprise_get": lambda n: [{"id": n.enterprise}],
     "enterprise_update": lambda n: [{"id": n.enterprise, "name": "Renamed"}],
+    "sprint_start": lambda n: [{"id": n.sprint}],
 }

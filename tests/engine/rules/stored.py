@@ -5,7 +5,8 @@ from datetime import date
 
 from attrs import fields_dict
 
-from todo_engine.domain.items import DerivedState, Item, LinkRecord, Tally
+from todo_engine.domain.counts import WHOLE_PROJECT, Flow, Tally
+from todo_engine.domain.items import DerivedState, Item, LinkRecord
 from todo_engine.domain.query import equal
 
 
@@ -20,7 +21,11 @@ class Stored:
     def check_against(self, model):
         with self._store.read(self._enterprise) as transaction:
             items = transaction.find(Item, order=("pk",))
-            links, tallies = transaction.find(LinkRecord), transaction.find(Tally)
+            links, tallies = (
+                transaction.find(LinkRecord),
+                transaction.find(Tally, equal("facet", WHOLE_PROJECT)),
+            )
+            flows = transaction.sums(Flow, ("owner", "status"))
         pks = [item.pk for item in items]
         assert [(item.key, item.live) for item in items] == [(node.id, node.live) for node in model.nodes]
         assert {(pks.index(link.source), link.type, pks.index(link.target)) for link in links} == model.links
@@ -30,10 +35,15 @@ class Stored:
             assert {name: getattr(item, name) for name in expected} == expected, node.id
         counted = Counter(_sort_of(item) for item in items if item.live)
         assert {_sort_of(tally): tally.amount for tally in tallies if tally.amount} == counted
+        live = [item for item in items if item.live]
+        by_status = Counter((item.project, item.status) for item in live)
+        assert {(owner, status): amount for owner, status, amount, *_ in flows if amount} == by_status
+        done = sum(item.status == "done" and item.level == "task" for item in live)
+        assert sum(completed for *_, completed in flows) == done
 
 
 def _sort_of(record):
-    return record.project, record.level, record.type, record.status, record.priority
+    return record.project, record.level, record.type, record.status, record.priority, record.blocked
 
 
 def _counts(model, node, pks):

@@ -7,8 +7,9 @@ import pytest
 from attrs import evolve
 
 from todo_engine import ConflictError, EngineContainer, UnavailableError
+from todo_engine.domain.counts import Flow
 from todo_engine.domain.enterprises import EnterpriseRecord
-from todo_engine.domain.items import Criterion, Item, ItemBrief, LinkRecord, Tally
+from todo_engine.domain.items import Criterion, Item, ItemBrief, LinkRecord
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import After, AllOf, Among, AnyOf, Compare, Matches, Not, equal, one_of
 from todo_engine.domain.records import new_uuid
@@ -108,7 +109,7 @@ def test_nothing_reaches_another_enterprise(store, tenant):
     for enterprise in (tenant, other):
         with store.write(enterprise) as tx:
             tx.insert([item(2), item(3)])
-            tx.index({2 if enterprise == other else 3: SearchText(("word",))})
+            tx.index({2 if enterprise == other else 3: SearchText("work_item", ("word",))})
     with store.write(other) as tx:
         tx.insert([LinkRecord(source=2, type="blocks", target=3)])
     with store.write(tenant) as tx:
@@ -172,10 +173,11 @@ def test_a_second_writer_waits_and_then_says_why(store, tenant):
 
 
 def test_accumulating_adds_to_what_is_stored(store, tenant):
-    tally = Tally(project=1, level="task", type="bug", status="todo", priority="low", amount=2)
+    flow = Flow(owner=1, day=date.max, status="todo", amount=2)
     with store.write(tenant) as tx:
-        tx.accumulate([tally, tally, evolve(tally, amount=-1)])
-        assert tx.find(Tally) == [evolve(tally, amount=3)]
+        tx.accumulate([flow, flow, evolve(flow, amount=-1), evolve(flow, owner=2, points=0.5)])
+        assert tx.find(Flow, equal("owner", 1)) == [evolve(flow, amount=3)]
+        assert tx.sums(Flow, ("day", "status")) == [(date.max, "todo", 5, 0.5, 0)]
 
 
 def test_the_directory_finds_the_enterprise_and_a_slug_is_taken_once(store, tenant):
@@ -183,7 +185,7 @@ def test_the_directory_finds_the_enterprise_and_a_slug_is_taken_once(store, tena
         enterprise, (project,) = tx.enterprise, tx.find(ProjectRecord)
     with store.directory() as directory:
         assert directory.enterprises(equal("slug", enterprise.slug)) == [enterprise]
-        assert directory.owner(ProjectRecord, equal("uuid", project.uuid)) == tenant
-        assert directory.owner(ProjectRecord, equal("uuid", "none")) is None
+        assert directory.owners(ProjectRecord, equal("uuid", project.uuid)) == [tenant]
+        assert directory.owners(ProjectRecord, equal("uuid", "none")) == []
     with pytest.raises(ConflictError), store.found(enterprise):
         pass

@@ -20,17 +20,22 @@ from todo_engine.domain.errors import (
 from todo_engine.domain.item_views import Comment, Completion, ItemDetail, ItemRow, Link, NextTask, WorkItem
 from todo_engine.domain.journal import Change
 from todo_engine.domain.members import Member
+from todo_engine.domain.planning import Document, Milestone, Release, Sprint
 from todo_engine.domain.projects import Project
 from todo_engine.domain.sessions import Scope
 from todo_engine.domain.values import LARGEST_REQUEST, ItemType, Priority, Role, Status
 from todo_engine.engine import TodoEngine
-from todo_engine.resources import RESOURCES, Resource
+from todo_engine.resources import RESOURCES
+from todo_engine.resources.resource import Resource
+from todo_engine.resources.subscriptions import Subscriptions
 from todo_engine.runtime.definition import Operation
 from todo_engine.runtime.folder import PIN_FILE, Folder
 from todo_engine.runtime.paging import Page
 from todo_engine.runtime.presenter import as_json
 from todo_engine.runtime.settings import Settings
 from todo_engine.store.interface import ProjectStore
+from todo_engine.workflow.reporting import ProjectReport
+from todo_engine.workflow.searching import Hit
 
 if TYPE_CHECKING:
     from todo_engine.container import EngineContainer
@@ -46,28 +51,35 @@ __all__ = [
     "Comment",
     "Completion",
     "ConflictError",
+    "Document",
     "EngineContainer",
     "Enterprise",
     "Folder",
     "ForbiddenError",
+    "Hit",
     "InvalidError",
     "ItemDetail",
     "ItemRow",
     "ItemType",
     "Link",
     "Member",
+    "Milestone",
     "NextTask",
     "NotFoundError",
     "Operation",
     "Page",
     "Priority",
     "Project",
+    "ProjectReport",
     "ProjectStore",
+    "Release",
     "Resource",
     "Role",
     "Scope",
     "Settings",
+    "Sprint",
     "Status",
+    "Subscriptions",
     "Todo",
     "TodoEngine",
     "TodoEngineError",

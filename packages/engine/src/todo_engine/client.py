@@ -11,14 +11,21 @@ from todo_engine.catalog import find_operation
 from todo_engine.domain.errors import TodoEngineError
 from todo_engine.operations.changes import Changes
 from todo_engine.operations.comments import Comments
+from todo_engine.operations.documents import Documents
 from todo_engine.operations.enterprises import Enterprises
 from todo_engine.operations.links import Links
 from todo_engine.operations.members import Members
+from todo_engine.operations.milestones import Milestones
+from todo_engine.operations.plans import Plans
 from todo_engine.operations.projects import Projects
+from todo_engine.operations.releases import Releases
 from todo_engine.operations.scopes import Scopes
+from todo_engine.operations.sprints import Sprints
 from todo_engine.operations.tasks import Tasks
 from todo_engine.operations.work_items import WorkItems
-from todo_engine.resources import read_resource
+from todo_engine.resources.completion import Completions
+from todo_engine.resources.reading import read_resource
+from todo_engine.resources.subscriptions import Subscriptions
 from todo_engine.runtime.path import OperationPath
 
 P = ParamSpec("P")
@@ -37,6 +44,11 @@ class Todo:
         self.link = Links(path)
         self.change = Changes(path)
         self.scope = Scopes(path)
+        self.plan = Plans(path)
+        self.sprint = Sprints(path)
+        self.milestone = Milestones(path)
+        self.release = Releases(path)
+        self.document = Documents(path)
         self.project = Projects(path)
         self.member = Members(path)
         self.enterprise = Enterprises(path)
@@ -52,7 +64,15 @@ class Todo:
 
     def read(self, uri: str) -> Any:
         """The JSON value of a resource, such as `work-item://WEB-42`."""
-        return read_resource(uri, self.call)
+        return read_resource(self._path, uri)
+
+    def suggest(self, uri: str, argument: str, start: str = "") -> tuple[str, ...]:
+        """Up to 100 values for an argument of a resource's URI or template, given how one starts."""
+        return Completions(self._path).complete(uri=uri, argument=argument, value=start)
+
+    def subscriptions(self) -> Subscriptions:
+        """An empty set of resources to watch."""
+        return Subscriptions(self._path)
 
     def verify(self) -> None:
         """Raise `UnauthorizedError` unless the session is still valid and its members approved."""

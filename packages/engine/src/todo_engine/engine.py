@@ -101,6 +101,7 @@ class TodoEngine:
 
     def close(self) -> None:
         """Close the connections. A SQLAlchemy engine that you passed in is left open."""
+        self._services.closed = True
         self._services.store.close()
 
     def __enter__(self) -> Self:

@@ -44,6 +44,10 @@ class WorkItem(ItemContent, ItemRow):
     parent: str | None
     order: float
     depends_on: tuple[str, ...]
+    sprint: str | None
+    milestone: str | None
+    release: str | None
+    documents: tuple[str, ...]
     claim: Claim | None
     creator: str | None
     created_at: datetime

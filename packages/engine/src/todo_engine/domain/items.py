@@ -11,7 +11,7 @@ from todo_engine.domain.projects import KEY_PATTERN
 from todo_engine.domain.query import AllOf, Compare, Condition, equal
 from todo_engine.domain.records import Entity, Record
 from todo_engine.domain.values import FINISHED, ItemType, Level, LinkType, Priority, ReferenceKind, Status
-from todo_engine.domain.words import SearchText, label_tag, metadata_tag, words
+from todo_engine.domain.words import Searchable, citation_tag, label_tag, metadata_tag
 
 FORMER_ID_SPACE = "work_item.former_id"
 LIVE = equal("deleted_at", None)
@@ -37,6 +37,7 @@ class ItemContent:
     """The fields that are shown just as they are stored."""
 
     level: Level = "task"
+    stage: str | None = None
     description: str = ""
     labels: tuple[str, ...] = ()
     acceptance_criteria: tuple[Criterion, ...] = ()
@@ -90,6 +91,10 @@ class ItemBrief(Record):
         "creator": "member",
         "holder": "member",
         "holder_for": "member",
+        "sprint": "sprint",
+        "milestone": "milestone",
+        "release": "release",
+        "documents": "document",
     }
 
     pk: int
@@ -117,11 +122,26 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
         | {"number", "version", "due_rank", "comment_count", "deleted_with"}
         | {"claim_session", "claimed_at", "lease_until", "started_at", "finished_at"}
     )
-    SEARCHED = frozenset({"title", "description", "labels", "acceptance_criteria", "metadata"})
+    SEARCHED = frozenset(
+        {
+            "title",
+            "description",
+            "labels",
+            "acceptance_criteria",
+            "metadata",
+            "documents",
+            "project",
+            "deleted_at",
+        }
+    )
 
     number: int
     parent: int | None = None
     creator: int | None = None
+    sprint: int | None = None
+    milestone: int | None = None
+    release: int | None = None
+    documents: tuple[int, ...] = ()
     # The due date, or the last of all days, so that items without one sort last.
     due_rank: date = date.max
     comment_count: int = 0
@@ -150,12 +170,12 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
     def depth(self) -> int:
         return self.path.count("/")
 
-    def search_text(self) -> SearchText:
+    def searchable(self) -> Searchable:
         criteria = (criterion.text for criterion in self.acceptance_criteria)
-        tags = [label_tag(label) for label in self.labels]
+        tags = [*map(label_tag, self.labels), *map(citation_tag, self.documents)]
         tags += [metadata_tag(key, value) for key, value in self.metadata.items()]
-        body = words(" ".join((self.description, *self.labels, *criteria)))
-        return SearchText(words(self.title), (*tags, *body))
+        body = "\n".join(filter(None, (self.description, *criteria, *self.labels)))
+        return Searchable(self.KIND, self.project, self.live, self.title, body, tuple(tags))
 
 
 @frozen(slots=False, kw_only=True)
@@ -174,25 +194,18 @@ class LinkRecord(Record):
 class CommentRecord(Entity):
     KIND = "comment"
     REFERS: ClassVar[Mapping[str, str]] = {"item": "work_item", "author": "member", "acting_for": "member"}
+    SEARCHED = frozenset({"body", "project", "deleted_at"})
 
     item: int
     author: int
     acting_for: int | None = None
     body: str
-
-
-@frozen(slots=False, kw_only=True)
-class Tally(Record):
-    """How many live items of one sort a project has. Counting them on read is too slow."""
-
-    KIND = "tally"
-
+    # Copies of the item's, by which a search leaves out what is hidden or deleted.
     project: int
-    level: Level
-    type: ItemType
-    status: Status
-    priority: Priority
-    amount: int = 0
+    deleted_at: datetime | None = None
+
+    def searchable(self) -> Searchable:
+        return Searchable(self.KIND, self.project, self.deleted_at is None, "", self.body)
 
 
 def default_level(item_type: ItemType) -> Level:

@@ -61,5 +61,7 @@ class Receipt(Record):
     # A digest of the caller and the key.
     key: str
     fingerprint: str
+    # The scope that the call used, if it used one.
+    scope: str | None
     result: str
     created_at: datetime

@@ -48,15 +48,19 @@ class Member(MemberProfile):
     id: str
     # None stands for every project.
     projects: tuple[str, ...] | None
+    # A team's members, and the teams that anyone else is in.
+    members: tuple[str, ...]
+    teams: tuple[str, ...]
     created_at: datetime
 
 
 @frozen(slots=False, kw_only=True)
 class MemberRecord(MemberProfile, Entity):
     KIND = "member"
-    REFERS: ClassVar[Mapping[str, str]] = {"projects": "project"}
+    REFERS: ClassVar[Mapping[str, str]] = {"projects": "project", "members": "member"}
 
     projects: tuple[int, ...] | None = None
+    members: tuple[int, ...] = ()
 
     @property
     def label(self) -> str:
@@ -100,6 +104,11 @@ class Identity:
         """The projects that it may see; None for all of them."""
         lists = [frozenset(member.projects) for member in self.members if member.projects is not None]
         return frozenset.intersection(*lists) if lists else None
+
+    @property
+    def is_full_admin(self) -> bool:
+        approved = all(member.approved and member.kind != "team" for member in self.members)
+        return approved and self.role == "admin" and self.projects is None
 
     def sees(self, project: int) -> bool:
         return self.projects is None or project in self.projects

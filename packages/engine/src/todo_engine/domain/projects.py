@@ -9,12 +9,21 @@ from typing import ClassVar
 from attrs import frozen
 
 from todo_engine.domain.errors import InvalidError, quoted
+from todo_engine.domain.planning import Excerpt
 from todo_engine.domain.records import Entity
 from todo_engine.domain.values import ProjectStatus, Status
 from todo_engine.domain.words import fold
 
 FOLDER_SPACE = "project.folder"
 KEY_PATTERN = r"[A-Z][A-Z0-9_]{0,19}"
+
+
+@frozen
+class Stage:
+    """A project's own name for a step of its work."""
+
+    name: str
+    status: Status
 
 
 @frozen(slots=False, kw_only=True)
@@ -26,15 +35,28 @@ class ProjectRow:
     owner: str | None
     item_count: int
     open_count: int
+    member_count: int
+    owner_id: str | None
+    created_at: datetime
 
 
 @frozen(slots=False, kw_only=True)
 class Project(ProjectRow):
     description: str
     tech_stack: tuple[str, ...]
+    stages: tuple[Stage, ...]
     counts: dict[Status, int]
-    created_at: datetime
     updated_at: datetime
+
+
+@frozen(slots=False, kw_only=True)
+class ProjectSpec(Project):
+    """With the project's and the enterprise's documents: the first 100 of each kind."""
+
+    standards: tuple[Excerpt, ...]
+    standard_count: int
+    requirements: tuple[Excerpt, ...]
+    requirement_count: int
 
 
 @frozen(slots=False, kw_only=True)
@@ -49,6 +71,7 @@ class ProjectRecord(Entity):
     status: ProjectStatus = "active"
     owner: int | None = None
     tech_stack: tuple[str, ...] = ()
+    stages: tuple[Stage, ...] = ()
     # The highest number of an item that moved to another project, so that it is not given out again.
     retired_number: int = 0
 

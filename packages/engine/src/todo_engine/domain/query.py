@@ -6,6 +6,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from todo_engine.domain.records import Record
 from todo_engine.domain.words import Term
 
+# Met by at least one term of every group.
+Groups: TypeAlias = tuple[tuple[Term, ...], ...]
+
 
 class Compare(NamedTuple):
     """Statuses compare in `STATUS_ORDER`, and priorities from critical to low."""
@@ -46,12 +49,22 @@ class After(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """The entity's search text holds at least one term of every group."""
+    """The entity's words meet `groups`, and none of `without`."""
 
-    groups: tuple[tuple[Term, ...], ...]
+    groups: Groups
+    without: tuple[Groups, ...] = ()
+    # Advice to test each record, as so many match that gathering them all would take longer.
+    by_row: bool = False
 
 
-Condition: TypeAlias = Compare | AnyOf | AllOf | Not | Among | After | Matches
+class EachOf(NamedTuple):
+    """`field` has one of a few `values`, for each of which an index has the records in the wanted order."""
+
+    field: str
+    values: tuple[Any, ...]
+
+
+Condition: TypeAlias = Compare | AnyOf | AllOf | Not | Among | After | Matches | EachOf
 
 
 def equal(field: str, value: Any) -> Compare:

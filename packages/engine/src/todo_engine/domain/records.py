@@ -14,7 +14,7 @@ from uuid import UUID
 
 from attrs import frozen
 
-from todo_engine.domain.words import SearchText
+from todo_engine.domain.words import Searchable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,6 +24,8 @@ class Record:
     KIND: ClassVar[str]
     # Fields that hold another record's pk, or a tuple of them, and that record's kind.
     REFERS: ClassVar[Mapping[str, str]] = {}
+    # In a counter, the fields that add up. The others are its key.
+    SUMMED: ClassVar[tuple[str, ...]] = ()
 
 
 @frozen(slots=False, kw_only=True)
@@ -43,9 +45,9 @@ class Entity(Record):
         """What a person calls it."""
         return self.uuid
 
-    def search_text(self) -> SearchText:
-        """What finds it, made from the `SEARCHED` fields."""
-        return SearchText()
+    def searchable(self) -> Searchable:
+        """What finds it, made from the `SEARCHED` fields. Only a kind that has some needs this."""
+        raise NotImplementedError
 
 
 @frozen(slots=False, kw_only=True)

@@ -20,8 +20,9 @@ class Session(Record):
     key_hash: str = ""
     actor: int
     acting_for: int | None
-    project: int | None = None
-    item: int | None = None
+    # UUIDs, as the pk of something made in a transaction that rolls back is given out again.
+    project: str | None = None
+    item: str | None = None
     created_at: datetime
     seen_at: datetime
 
@@ -40,3 +41,5 @@ class Scope:
     role: Role
     session: str
     claims: tuple[ItemRow, ...]
+    # These are on offer again. Claim one anew to go on with it.
+    lapsed_claims: tuple[ItemRow, ...]

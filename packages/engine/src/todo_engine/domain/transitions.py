@@ -10,7 +10,9 @@ from todo_engine.domain.values import FINISHED, NOT_STARTED, Status
 
 def with_status(item: Item, status: Status, now: datetime) -> Item:
     started_at = item.started_at or (now if has_started(status) else None)
-    return evolve(item, status=status, started_at=started_at, finished_at=now if status in FINISHED else None)
+    stage = item.stage if status == item.status else None
+    finished_at = now if status in FINISHED else None
+    return evolve(item, status=status, stage=stage, started_at=started_at, finished_at=finished_at)
 
 
 def has_started(status: Status) -> bool:

@@ -4,11 +4,18 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
 
+from todo_engine.domain.errors import TooLargeError
+
 LONGEST_WORD = 40
+MOST_QUERY_WORDS = 64
+# PostgreSQL holds a megabyte of distinct words for a row. Only generated text comes near it.
+INDEXED_BYTES = 1_000_000
+STORED_OVERHEAD = 8
 
 # Scripts that are written without spaces: Thai, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -20,13 +27,43 @@ _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", 
 
 
 class SearchText(NamedTuple):
-    title: tuple[str, ...] = ()
-    body: tuple[str, ...] = ()
+    kind: str
+    words: tuple[str, ...]
 
 
 class Term(NamedTuple):
     word: str
     prefix: bool = False
+
+
+class Searchable(NamedTuple):
+    """What finds an entity."""
+
+    kind: str
+    project: int | None
+    live: bool
+    title: str
+    body: str
+    tags: tuple[str, ...] = ()
+
+    def indexed(self) -> SearchText:
+        # No word starts with an underscore, so no query finds a tag by accident.
+        tags = [
+            kind_tag(self.kind),
+            project_tag(self.project),
+            *self.tags,
+            *([] if self.live else [DELETED.word]),
+        ]
+        if title := words(self.title):
+            tags += [title_tag(self.title), *(in_title(Term(word)).word for word in title)]
+        found = tuple(dict.fromkeys((*tags, *title, *words(self.body))))
+        if len(found) * LONGEST_WORD * 4 > INDEXED_BYTES:
+            sizes = accumulate(len(word.encode()) + STORED_OVERHEAD for word in found)
+            found = tuple(word for word, size in zip(found, sizes, strict=True) if size <= INDEXED_BYTES)
+        return SearchText(self.kind, found)
+
+
+DELETED = Term("_deleted")
 
 
 def fold(text: str) -> str:
@@ -46,6 +83,10 @@ def words(text: str) -> tuple[str, ...]:
 def query_terms(query: str) -> tuple[Term, ...]:
     """What a text must all hold to match: each word of the query, whole or as the start of one."""
     found = dict.fromkeys(word[:LONGEST_WORD] for word in _split(query, for_query=True))
+    if len(found) > MOST_QUERY_WORDS:
+        raise TooLargeError(
+            f"The query has {len(found)} words; the limit is {MOST_QUERY_WORDS}.", "Use fewer."
+        )
     return tuple(Term(word, prefix=True) for word in found)
 
 
@@ -57,6 +98,27 @@ def _split(text: str, *, for_query: bool) -> Iterator[str]:
         # The last character is indexed alone as well, so that every character starts some word.
         starts = max(len(unspaced) - 1, 1) if for_query else len(unspaced)
         yield from (unspaced[start : start + 2] for start in range(starts))
+
+
+def in_title(term: Term) -> Term:
+    """A title's words are also indexed apart, so that finding them does not pass over every other text."""
+    return Term(f"_title_{term.word}", term.prefix)
+
+
+def title_tag(title: str) -> str:
+    return _tag("title", *words(title))
+
+
+def kind_tag(kind: str) -> str:
+    return f"_kind_{kind}"
+
+
+def project_tag(project: int | None) -> str:
+    return f"_project_{project or 0}"
+
+
+def citation_tag(document: int) -> str:
+    return f"_cites_{document}"
 
 
 def label_tag(label: str) -> str:
@@ -72,5 +134,4 @@ def metadata_tag(key: str, value: Any) -> str:
 
 
 def _tag(*parts: str) -> str:
-    # No word starts with an underscore, so no query finds a tag by accident.
     return "_" + blake2b("\0".join(parts).encode(), digest_size=10).hexdigest()

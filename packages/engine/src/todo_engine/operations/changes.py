@@ -1,26 +1,33 @@
 """Reading the journal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
 from typing import Annotated, Any, Unpack
 
 import msgspec
-from attrs import frozen
+from attrs import evolve, frozen
 
 from todo_engine.domain.errors import InvalidError, quoted
 from todo_engine.domain.items import Item, LinkRecord, split_item_id
 from todo_engine.domain.journal import Change, ChangeRecord
 from todo_engine.domain.members import MemberRecord
+from todo_engine.domain.planning import PLAIN_KINDS
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import Among, AnyOf, Compare, Condition, equal, one_of
-from todo_engine.domain.values import EXACT_TOTAL, Name
+from todo_engine.domain.records import Record
+from todo_engine.domain.values import EXACT_TOTAL, LARGEST_PAGE, Name
 from todo_engine.runtime.definition import Group, reads
 from todo_engine.runtime.paging import Page, PageCall, page_size
+from todo_engine.runtime.path import OperationPath
 from todo_engine.runtime.presenter import HIDDEN, named
+from todo_engine.runtime.watching import Look, watch, watch_async
 from todo_engine.runtime.work import Work
-from todo_engine.workflow.listing import time_or_age
+from todo_engine.workflow.filters import time_or_age
 
 LONGEST_SHOWN_VALUE = 500
-REFERS = {kind.KIND: kind.REFERS for kind in (Item, LinkRecord, MemberRecord, ProjectRecord)}
+# A correlation id is free text, from a write that the reader may not see.
+NO_CAUSE: dict[str, Any] = {"cause": None, "correlation_id": HIDDEN}
+JOURNALLED: tuple[type[Record], ...] = (Item, LinkRecord, MemberRecord, ProjectRecord, *PLAIN_KINDS.values())
+REFERS = {kind.KIND: kind.REFERS for kind in JOURNALLED}
 
 
 @frozen(slots=False, kw_only=True)
@@ -85,6 +92,37 @@ class Changes(Group):
             cursor=records[-1].cursor if more and not newest_first else work.ledger.enterprise.last_change,
         )
 
+    def follow(
+        self, *, since: str | int | None = None, timeout: float | None = None
+    ) -> Generator[Change, None, None]:
+        """Each change in the scope, from any process, as it is committed. By default from now on.
+
+        It waits out a database that is away, and ends when the engine is closed or after `timeout`
+        seconds with no change.
+        """
+        path = evolve(self._path, in_background=True)
+        return watch(path, _follower(path, since), timeout)
+
+    def follow_async(self, *, since: str | int | None = None) -> AsyncGenerator[Change, None]:
+        """`follow`, for `async for`."""
+        path = evolve(self._path, in_background=True)
+        return watch_async(path, _follower(path, since))
+
+
+def _follower(path: OperationPath, since: str | int | None) -> Look[Change]:
+    changes = Changes(path)
+    # Fixed now, and not when the caller first asks for a change.
+    first = changes.list(since=since, limit=1, newest_first=since is None)
+    position = first.items[0].cursor - 1 if first.items and since is not None else first.cursor
+
+    def look() -> tuple[Sequence[Change], bool]:
+        nonlocal position
+        page = changes.list(since=position, limit=LARGEST_PAGE, full=True)
+        position = page.cursor
+        return page.items, page.next_cursor is not None
+
+    return look
+
 
 def _permitted(work: Work) -> list[Condition]:
     allowed = work.identity.projects
@@ -129,7 +167,7 @@ def present_changes(work: Work, records: Sequence[ChangeRecord], *, full: bool) 
         for field, kind in REFERS.get(record.entity, {}).items()
         if field in values
     )
-    extras = []
+    extras, unseen = [], _hidden_causes(work, records)
     for record in records:
         old, new = (_named(work, record.entity, values, names) for values in (record.old, record.new))
         long = (
@@ -140,8 +178,19 @@ def present_changes(work: Work, records: Sequence[ChangeRecord], *, full: bool) 
         for field in long:
             old.pop(field, None)
             new.pop(field, None)
-        extras.append({"old": old, "new": new, "omitted": tuple(long)})
+        extras.append(
+            {"old": old, "new": new, "omitted": tuple(long)} | (NO_CAUSE if record.cause in unseen else {})
+        )
     return tuple(work.show.all(Change, records, extras))
+
+
+def _hidden_causes(work: Work, records: Sequence[ChangeRecord]) -> set[int]:
+    causes = {record.cause for record in records if record.cause is not None}
+    if not causes or work.identity.projects is None:
+        return set()
+    return causes - {
+        each.cursor for each in work.ledger.find(ChangeRecord, one_of("cursor", causes), *_permitted(work))
+    }
 
 
 def _named(work: Work, entity: str, values: Mapping[str, Any], names: Mapping[int, str]) -> dict[str, Any]:

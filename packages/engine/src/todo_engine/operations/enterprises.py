@@ -5,7 +5,7 @@ from typing import Annotated, Unpack
 from attrs import evolve
 
 from todo_engine.domain.enterprises import Enterprise, EnterpriseRecord
-from todo_engine.domain.errors import InvalidError, NotFoundError, quoted
+from todo_engine.domain.errors import ForbiddenError, InvalidError, NotFoundError, quoted
 from todo_engine.domain.records import as_uuid, new_uuid
 from todo_engine.domain.values import Name
 from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
@@ -74,7 +74,12 @@ class Enterprises(Group):
     @writes("admin")
     def update(self, *, id: EnterpriseId = None, name: Name, **_: Unpack[WriteCall]) -> Enterprise:
         """Rename the session's enterprise. Its slug stays."""
-        edit_enterprise(self._work.ledger, evolve(self._own(id), name=name))
+        renamed = evolve(self._own(id), name=name)
+        if not self._work.identity.is_full_admin:
+            raise ForbiddenError(
+                "Only an admin who sees every project can rename the enterprise.", "Ask one."
+            )
+        edit_enterprise(self._work.ledger, renamed)
         return _shown(self._work.ledger.enterprise)
 
     def _own(self, name: str | None) -> EnterpriseRecord:

@@ -5,9 +5,16 @@ from typing import Annotated, Any, Unpack
 
 from attrs import evolve
 
-from todo_engine.domain.errors import ConflictError, ForbiddenError
-from todo_engine.domain.members import EXTERNAL_ID_SPACE, Member, MemberRecord, known_agent, name_key
-from todo_engine.domain.query import Compare, Condition, equal, one_of
+from todo_engine.domain.errors import ConflictError, ForbiddenError, InvalidError
+from todo_engine.domain.members import (
+    EXTERNAL_ID_SPACE,
+    Identity,
+    Member,
+    MemberRecord,
+    known_agent,
+    name_key,
+)
+from todo_engine.domain.query import AnyOf, Compare, Condition, equal, one_of
 from todo_engine.domain.values import Line, MemberKind, Name, Role, several
 from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
 from todo_engine.runtime.enrolment import save_member
@@ -32,10 +39,13 @@ class Profile(WriteCall, total=False):
 
 class NewMember(Profile, total=False):
     external_id: Annotated[Name | None, "The user's id in your own app."]
+    members: Annotated[Sequence[Name], "For a team: who is in it. They are offered its assignments."]
 
 
 class MemberEdit(NewMember, total=False):
     name: Name
+    add_members: Sequence[Name]
+    remove_members: Sequence[Name]
 
 
 class Members(Group):
@@ -51,12 +61,18 @@ class Members(Group):
     @reads()
     def get(self, *, id: MemberId, **_: Unpack[ReadCall]) -> Member:
         """Get a member."""
-        return self._work.show.one(Member, self._work.member(id))
+        return self._shown([self._work.member(id)])[0]
 
     @writes("admin")
     def update(self, *, id: MemberId, **fields: Unpack[MemberEdit]) -> Member:
-        """Change only the named fields of a member."""
-        return self._save(self._work.member(id), fields)
+        """Change only the named fields of a member. If you rename yourself, the old name becomes an alias."""
+        member, changes = self._work.member(id), dict(fields)
+        # You are found by your OS user's name, so losing it would lock you out.
+        if member.pk in self._work.own_members and name_key(fields.get("name", member.name)) != name_key(
+            member.name
+        ):
+            changes.setdefault("aliases", (*member.aliases, member.name))
+        return self._save(member, changes)
 
     @reads()
     def list(
@@ -65,6 +81,8 @@ class Members(Group):
         kind: MemberKind | Sequence[MemberKind] | None = None,
         role: Role | Sequence[Role] | None = None,
         approved: bool | None = None,
+        project: Annotated[Name | None, "Only those who may see this project."] = None,
+        team: Annotated[Name | None, "Only those in this team."] = None,
         **call: Unpack[PageCall],
     ) -> Page[Member]:
         """List the members, oldest first."""
@@ -72,10 +90,12 @@ class Members(Group):
         where: Sequence[Condition] = [
             *(one_of(name, several(value)) for name, value in (("kind", kind), ("role", role)) if value),
             *([] if approved is None else [equal("approved", approved)]),
+            *([one_of("pk", work.member(team).members)] if team else []),
         ]
-        return read_page(
-            work.ledger, MemberRecord, where, ("pk",), call, lambda found: work.show.all(Member, found)
-        )
+        if project:
+            _, listed = work.roster.audience(work.project(project).pk)
+            where = [*where, AnyOf((equal("projects", None), one_of("pk", listed)))]
+        return read_page(work.ledger, MemberRecord, where, ("pk",), call, self._shown)
 
     @writes("admin")
     def ensure(
@@ -121,15 +141,41 @@ class Members(Group):
             keys = values["projects"]
             everything = keys is None or ALL_PROJECTS in map(name_key, keys)
             values["projects"] = None if everything else tuple(sorted({work.project(key).pk for key in keys}))
+        edits: dict[str, Any] = {
+            name: values.pop(name) for name in ("members", "add_members", "remove_members") if name in values
+        }
+        if edits:
+            values["members"] = self._team_members(old, edits)
         if old is None:
             own = work.identity.projects
             values.setdefault("projects", None if own is None else tuple(sorted(own)))
         new = MemberRecord(**work.ledger.identity(), **values) if old is None else evolve(old, **values)
         for member in filter(None, (old, new)):
             self._check_within_rights(member)
-        if old is not None and _is_full_admin(old) and not _is_full_admin(new):
+        if old is not None and Identity(old).is_full_admin and not Identity(new).is_full_admin:
             self._check_another_admin(old)
-        return work.show.one(Member, save_member(work.ledger, work.roster, old, new, action))
+        if new.members and new.kind != "team":
+            raise InvalidError("Only a team has members.", "Pass kind='team', or leave members empty.")
+        if new.kind == "team" and (work.roster.teams_of(new.pk) or new.pk in new.members):
+            raise InvalidError("A team cannot be in a team.", f"Take {new.name!r} out of its teams first.")
+        return self._shown([save_member(work.ledger, work.roster, old, new, action)])[0]
+
+    def _team_members(self, team: MemberRecord | None, edits: Mapping[str, Sequence[str]]) -> tuple[int, ...]:
+        named = {name: [self._work.member(each) for each in names] for name, names in edits.items()}
+        for member in (*named.get("members", ()), *named.get("add_members", ())):
+            if member.kind == "team":
+                raise InvalidError(
+                    "A team cannot be in a team.", f"Name the members of {member.name!r} instead."
+                )
+        pks = {name: {each.pk for each in members} for name, members in named.items()}
+        kept = pks.get("members", set(team.members if team else ())) - pks.get("remove_members", set())
+        return tuple(sorted(kept | pks.get("add_members", set())))
+
+    def _shown(self, members: Sequence[MemberRecord]) -> Sequence[Member]:
+        work = self._work
+        teams = [work.roster.teams_of(member.pk) for member in members]
+        names = work.show.names(("member", each) for each in teams)
+        return work.show.all(Member, members, [{"teams": tuple(names[pk] for pk in each)} for each in teams])
 
     def _check_within_rights(self, member: MemberRecord) -> None:
         own = self._work.identity.projects
@@ -141,12 +187,8 @@ class Members(Group):
 
     def _check_another_admin(self, leaving: MemberRecord) -> None:
         admins = self._work.ledger.find(MemberRecord, equal("role", "admin"), Compare("pk", "!=", leaving.pk))
-        if not any(map(_is_full_admin, admins)):
+        if not any(Identity(admin).is_full_admin for admin in admins):
             raise ConflictError(
                 f"{leaving.name!r} is the last admin who sees every project.",
                 "Make someone else an admin first.",
             )
-
-
-def _is_full_admin(member: MemberRecord) -> bool:
-    return member.role == "admin" and member.approved and member.projects is None and member.kind != "team"

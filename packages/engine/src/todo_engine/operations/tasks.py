@@ -70,6 +70,7 @@ class Tasks(Group):
         claim: Annotated[bool, "Also claim it, so that nobody else gets it."] = False,
         labels: Annotated[Name | Sequence[Name] | None, "Only tasks with any of these."] = None,
         type: ItemType | Sequence[ItemType] | None = None,
+        sprint: Annotated[Name | None, "Only tasks in this sprint, or in 'current'."] = None,
         **_: Unpack[WriteCall],
     ) -> NextTask:
         """Get the most urgent task that is ready for you, with a briefing; or the reason that none is.
@@ -78,9 +79,8 @@ class Tasks(Group):
         by how many items wait on them, and by order. A claim is a lease, which your calls renew.
         """
         work, editor = self._work, Editor(self._work)
-        task, reason = pick(
-            work, {name: value for name, value in (("labels", labels), ("type", type)) if value}
-        )
+        filters = {"labels": labels, "type": type, "sprint": sprint and (sprint,)}
+        task, reason = pick(work, {name: value for name, value in filters.items() if value})
         if task is None:
             return NextTask(task=None, briefing=None, reason=reason)
         if claim:

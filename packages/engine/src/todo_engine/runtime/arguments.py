@@ -144,7 +144,12 @@ def _union(members: tuple[Any, ...]) -> Shape:
 def _nullable(shape: Shape) -> Shape:
     # Many clients cannot send null, as no schema that they accept can offer it.
     def read(value: Any, name: str) -> Any:
-        return None if value is None or value == "" else shape.read(value, name)
+        # An empty list is not null: for a member's projects, one means none and the other all.
+        return (
+            None
+            if value is None or (value == "" and shape.schema["type"] != "array")
+            else shape.read(value, name)
+        )
 
     return Shape(read, shape.schema, nullable=True)
 
@@ -172,10 +177,10 @@ def _list(entry: Shape) -> Shape:
             decoded = _decoded(value) if value.lstrip().startswith("[") else None
             if isinstance(decoded, list):
                 value = decoded
-            elif "enum" in entry.schema:
-                value = value.split(",")
             elif not value:
                 value = []
+            elif "enum" in entry.schema:
+                value = value.split(",")
         if not isinstance(value, list | tuple | set | frozenset):
             value = [value]
         LIST_LIMIT.check(name, len(value))

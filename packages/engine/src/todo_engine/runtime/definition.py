@@ -8,7 +8,6 @@ from typing import (
     Annotated,
     Any,
     ClassVar,
-    Protocol,
     TypedDict,
     TypeVar,
     cast,
@@ -110,10 +109,6 @@ class Operation:
         return bool(arguments.get(self.writes_if)) if self.writes_if else self.writes
 
 
-class Caller(Protocol):
-    def run(self, operation: Operation, arguments: Mapping[str, Any]) -> Any: ...
-
-
 class Group:
     """Operations under one name.
 
@@ -124,11 +119,9 @@ class Group:
     NAME: ClassVar[str]
     OPERATIONS: ClassVar[tuple[Operation, ...]]
     _work: "Work"
-    # A direct-only operation belongs to no enterprise. It gets the path, and opens what it needs.
-    _path: "OperationPath"
 
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
+    def __init__(self, path: "OperationPath") -> None:
+        self._path = path
 
     def __init_subclass__(cls) -> None:
         cls.OPERATIONS = tuple(each.operation for each in vars(cls).values() if hasattr(each, "operation"))
@@ -138,6 +131,7 @@ class Group:
 
 def perform(operation: Operation, context: "Work | OperationPath", arguments: Mapping[str, Any]) -> Any:
     group = object.__new__(operation.owner)
+    # A direct-only operation belongs to no enterprise. It gets the path, and opens what it needs.
     setattr(group, "_path" if operation.direct_only else "_work", context)
     return operation.function(group, **arguments)
 
@@ -158,7 +152,7 @@ def _declare(**traits: Any) -> Callable[[F], F]:
 
         @wraps(function)
         def call(self: Group, /, **arguments: Any) -> Any:
-            return self._caller.run(operation, arguments)
+            return self._path.run(operation, arguments)
 
         call.operation = operation  # type: ignore[attr-defined]
         return cast(F, call)

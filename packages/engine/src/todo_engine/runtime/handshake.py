@@ -13,10 +13,10 @@ from todo_engine.domain.errors import (
     UnauthorizedError,
     quoted,
 )
-from todo_engine.domain.members import Identity, MemberRecord
+from todo_engine.domain.members import NAME_SPACE, Identity, MemberRecord, name_key
 from todo_engine.domain.projects import FOLDER_SPACE, ProjectRecord
 from todo_engine.domain.query import equal
-from todo_engine.domain.records import Alias, new_uuid, pk_of
+from todo_engine.domain.records import Alias, new_uuid
 from todo_engine.domain.sessions import Session
 from todo_engine.runtime.enrolment import folder_name, found_enterprise
 from todo_engine.runtime.folder import Pin
@@ -28,6 +28,7 @@ from todo_engine.runtime.work import Focus, Work
 
 NOT_APPROVED = "Unauthorized. Agent not approved for Enterprise"
 FIRST_ENTERPRISE = "local"
+START_HINT = "Run `todo-engine init --enterprise SLUG --project KEY`, or call enterprise_create."
 
 
 @frozen(kw_only=True)
@@ -76,7 +77,11 @@ def open_session(services: Services, greeting: Greeting, *, found: bool = True) 
 
 
 def focused(session: Session, focus: Focus) -> Session:
-    return evolve(session, project=pk_of(focus.project), item=pk_of(focus.item))
+    return evolve(
+        session,
+        project=focus.project.uuid if focus.project else None,
+        item=focus.item.uuid if focus.item else None,
+    )
 
 
 def _pinned(work: Work, pin: Pin) -> Focus:
@@ -98,8 +103,8 @@ def _enterprise(
     head, slash, _ = (scope or (pin.scope if pin else "")).strip().partition("/")
     with services.store.directory() as directory:
         if pin and pin.project_id:
-            if (owner := directory.owner(ProjectRecord, equal("uuid", pin.project_id))) is not None:
-                return owner
+            if owners := directory.owners(ProjectRecord, equal("uuid", pin.project_id)):
+                return owners[0]
             raise NotFoundError(
                 f"{pin.path} names the project {quoted(pin.scope)}, which this store does not have.",
                 "To use the team's store, set TODO_ENGINE_DATABASE_URL to it. To start a local project "
@@ -107,13 +112,13 @@ def _enterprise(
             )
         if repository:
             name = equal("name", folder_name(repository))
-            if (owner := directory.owner(Alias, equal("space", FOLDER_SPACE), name)) is not None:
-                return owner
+            if owners := directory.owners(Alias, equal("space", FOLDER_SPACE), name):
+                return owners[0]
         if head and (named := directory.enterprises(equal("slug", head.lower()))):
             # A lone word in capitals is a project's key, even where an enterprise is spelt the same.
             if slash or head == head.lower() or len(directory.enterprises(limit=2)) == 1:
                 return named[0].pk
-        elif slash:
+        elif head and slash:
             raise NotFoundError(
                 f"There is no enterprise {quoted(head)}.", "`todo-engine enterprise list` shows them."
             )
@@ -126,11 +131,10 @@ def _enterprise(
             "Set TODO_ENGINE_SCOPE to a scope such as acme/WEB, or run `todo-engine init --enterprise SLUG` "
             "in the project's folder. `todo-engine enterprise list` shows them.",
         )
+    if head and head != FIRST_ENTERPRISE:
+        raise NotFoundError(f"There is no scope {quoted(head)}: this store is empty.", START_HINT)
     if not (found and start_embedded_store(services)):
-        raise NoEnterpriseError(
-            "This database has no enterprise yet.",
-            "Run `todo-engine init --enterprise SLUG --project KEY`, or call enterprise_create.",
-        )
+        raise NoEnterpriseError("This database has no enterprise yet.", START_HINT)
     return _enterprise(services, scope, pin, repository, found=False)
 
 
@@ -149,6 +153,20 @@ def start_embedded_store(services: Services) -> bool:
             stamp=lambda founder: Stamp(founder, None, new_uuid(), new_uuid()),
         )
     return True
+
+
+def identities_named(services: Services, name: str) -> list[Identity]:
+    """The member of that name in each enterprise that has one, up to the first full admin."""
+    with services.store.directory() as directory:
+        enterprises = directory.owners(Alias, equal("space", NAME_SPACE), equal("name", name_key(name)))
+    found: list[Identity] = []
+    for enterprise in enterprises:
+        with services.store.read(enterprise) as transaction:
+            member = Roster(Ledger(transaction, services.now()), services.rosters).member_named(name)
+        found += [Identity(member)] if member else []
+        if found and found[-1].is_full_admin:
+            break
+    return found
 
 
 def local_person(services: Services, greeting: Greeting) -> str:
@@ -195,6 +213,7 @@ def not_approved(name: str, slug: str, *, is_agent: bool) -> UnauthorizedError:
         return UnauthorizedError(NOT_APPROVED, f"An admin can approve it with: {command}")
     return UnauthorizedError(
         NOT_APPROVED,
-        f"{quoted(name)} is not an approved member of {slug!r}. An admin adds a person with "
+        f"{quoted(name)} is not an approved member of {slug!r}. If you are one under another name, set "
+        "TODO_ENGINE_ACTOR to it. An admin adds a person with "
         f"`todo-engine member create`, and approves an agent or a known member with: {command}",
     )

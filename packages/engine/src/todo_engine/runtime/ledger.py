@@ -38,12 +38,12 @@ class Ledger:
         self.stamp: Stamp | None = None
         self._transaction = transaction
         self._last_pk = self.enterprise.last_pk
-        self._last_change = self.enterprise.last_change
+        self.last_change = self.enterprise.last_change
         self._known: dict[int, Entity] = {}
         # For each entity with unsent changes, what the store holds; None if it is new.
         self._unsent: dict[int, Entity | None] = {}
         self._additions: list[Record] = []
-        self._sums: list[Record] = []
+        self._sums: dict[tuple[Any, ...], Record] = {}
         self._entries: list[ChangeRecord] = []
 
     @property
@@ -99,7 +99,13 @@ class Ledger:
         self._additions.append(record)
 
     def accumulate(self, record: Record) -> None:
-        self._sums.append(record)
+        """Add to a counter. What is added and taken away again is never sent."""
+        values, summed = vars(record), record.SUMMED
+        key = (record.KIND, *(value for name, value in values.items() if name not in summed))
+        if earlier := self._sums.pop(key, None):
+            record = evolve(record, **{name: values[name] + vars(earlier)[name] for name in summed})
+        if any(vars(record)[name] for name in summed):
+            self._sums[key] = record
 
     def journal_edit(self, old: Entity | None, new: Entity, action: str, **context: Any) -> int:
         before, after = journalled_difference(old, new)
@@ -120,10 +126,10 @@ class Ledger:
     ) -> int:
         """Append an entry, and give its cursor."""
         assert self.stamp is not None
-        self._last_change += 1
+        self.last_change += 1
         self._entries.append(
             ChangeRecord(
-                cursor=self._last_change,
+                cursor=self.last_change,
                 action=action,
                 entity=entity,
                 id=label,
@@ -140,13 +146,13 @@ class Ledger:
                 **context,
             )
         )
-        return self._last_change
+        return self.last_change
 
     def finish(self) -> None:
         """Send all that is left."""
         self.store.insert(self._entries)
         stored = self._transaction.enterprise
-        current = evolve(self.enterprise, last_pk=self._last_pk, last_change=self._last_change)
+        current = evolve(self.enterprise, last_pk=self._last_pk, last_change=self.last_change)
         if changed := _difference(stored, current):
             self._transaction.update([(stored, changed)])
 
@@ -160,15 +166,16 @@ class Ledger:
             elif changed := _difference(old, new):
                 updates.append((old, changed))
             if new.SEARCHED and (old is None or not new.SEARCHED.isdisjoint(changed)):
-                texts[pk] = new.search_text()
+                texts[pk] = new.searchable().indexed()
         for record in self._additions:
             inserts[type(record)].append(record)
         for records in inserts.values():
             self._transaction.insert(records)
         self._transaction.update(updates)
         self._transaction.index(texts)
-        self._transaction.accumulate(self._sums)
-        self._unsent, self._additions, self._sums = {}, [], []
+        for kind in dict.fromkeys(map(type, self._sums.values())):
+            self._transaction.accumulate([each for each in self._sums.values() if type(each) is kind])
+        self._unsent, self._additions, self._sums = {}, [], {}
 
 
 def _difference(old: Entity, new: Entity) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import msgspec
 from attrs import fields_dict, frozen
 
 from todo_engine.domain.errors import InvalidError
-from todo_engine.domain.query import After, Condition, equal
+from todo_engine.domain.query import After, Compare, Condition, equal
 from todo_engine.domain.records import Record, per_class
 from todo_engine.domain.values import DEFAULT_PAGE, EXACT_TOTAL, LARGEST_PAGE
 from todo_engine.runtime.arguments import LARGEST_NUMBER, read_text
@@ -58,6 +58,9 @@ def read_page(
     whole: type[Record] | None = None,
 ) -> Page[T_co]:
     """`total` is the count, if it is known. `whole` is the record that has the sort fields `kind` lacks."""
+    # A field that has one value says nothing of the order, and would keep a cursor from using the index.
+    pinned = {each.field for each in where if isinstance(each, Compare) and each.operator == "="}
+    order = tuple(field for field in order if field.lstrip("-") not in pinned) or order
     size, cursor, offset = page_size(call), call.get("cursor"), call.get("offset") or 0
     after = [] if cursor is None else [After(order, _position(str(cursor), whole or kind, order))]
     records = (

@@ -7,14 +7,14 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import define, evolve, frozen
 
 from todo_engine.domain.errors import ForbiddenError, NotFoundError, TodoEngineError, UnauthorizedError
 from todo_engine.domain.members import Identity
 from todo_engine.domain.records import new_uuid
 from todo_engine.domain.values import Role, grants
 from todo_engine.runtime.definition import CALL_OPTIONS, Operation, perform
-from todo_engine.runtime.handshake import NoEnterpriseError
+from todo_engine.runtime.handshake import NoEnterpriseError, identities_named
 from todo_engine.runtime.receipts import once
 from todo_engine.runtime.services import Services
 from todo_engine.runtime.sessions import LiveSession
@@ -23,9 +23,20 @@ from todo_engine.store.interface import ProjectStore
 
 logger = logging.getLogger("todo_engine")
 
-# The batches that are open in this thread or task, by store and enterprise. Any call to that enterprise
-# joins in: on its own, a write would wait for a lock that its own thread holds.
-_batches: ContextVar[Mapping[tuple[ProjectStore, int], tuple[ProjectStore, str]]] = ContextVar("batches")
+
+@define(eq=False)
+class _Batch:
+    base: ProjectStore
+    enterprise: int
+    store: ProjectStore
+    correlation_id: str
+    is_open: bool = True
+
+
+# The batches of this thread or task. Any call to a batch's enterprise joins in: on its own, a write would
+# wait for a lock that its own thread holds. One is marked as over, and not taken out, because its block
+# may end in another context, and tasks started in it keep a copy.
+_batches: ContextVar[tuple[_Batch, ...]] = ContextVar("batches", default=())
 
 
 @frozen
@@ -35,6 +46,8 @@ class OperationPath:
     store: ProjectStore
     # Given to calls that name none.
     correlation_id: str | None = None
+    # The engine looks for changes by itself. That is no call of the session's, and renews nothing.
+    in_background: bool = False
 
     def run(self, operation: Operation, arguments: Mapping[str, Any]) -> Any:
         values = operation.fields.read(arguments, operation.name)
@@ -44,8 +57,9 @@ class OperationPath:
             return self._run_in_enterprise(operation, values)
         except (NotFoundError, ForbiddenError, UnauthorizedError) as error:
             # What is hidden looks the same as what is missing, so every such refusal is logged.
-            logger.warning(
-                "Refused %s (%s) in %s: %s", operation.name, error.code, self.session, error.message
+            level = logging.DEBUG if self.in_background else logging.WARNING
+            logger.log(
+                level, "Refused %s (%s) in %s: %s", operation.name, error.code, self.session, error.message
             )
             raise
 
@@ -65,7 +79,12 @@ class OperationPath:
             return self._attempt(operation, values, store, correlation_id)
 
     def _current(self, enterprise: int) -> tuple[ProjectStore, str | None]:
-        return _batches.get({}).get((self.store, enterprise), (self.store, self.correlation_id))
+        if self.in_background:
+            return self.services.store, None
+        for batch in reversed(_batches.get()):
+            if batch.is_open and batch.base is self.store and batch.enterprise == enterprise:
+                return batch.store, batch.correlation_id
+        return self.store, self.correlation_id
 
     def _attempt(
         self, operation: Operation, values: Mapping[str, Any], store: ProjectStore, correlation_id: str | None
@@ -88,18 +107,25 @@ class OperationPath:
                 session.move(work.moved_to)
             return result
         finally:
-            if work is not None:
-                session.note_call()
+            if work is not None and not self.in_background:
+                session.note_call(store)
 
     def _run_direct(self, operation: Operation, values: Mapping[str, Any]) -> Any:
         """Whoever can open the database is trusted, but a member's role still applies."""
         session = self.session
-        is_named = session.greeting.actor or self.services.settings.actor
-        with suppress(NoEnterpriseError if is_named else TodoEngineError):
+        with suppress(TodoEngineError):
             session.open(found=False)
         if session.enterprise is not None:
             with session.working(self._current(session.enterprise)[0]) as work:
-                _require_role(work.identity, operation, operation.role)
+                identities = [work.identity]
+        else:
+            name = session.greeting.actor or self.services.settings.actor
+            identities = identities_named(self.services, name) if name else []
+        if identities and not any(each.is_full_admin for each in identities):
+            raise ForbiddenError(
+                f"{operation.name} needs the admin role on every project, which {identities[0].label} lacks.",
+                "Ask such an admin to do it.",
+            )
         return perform(operation, self, values)
 
     @contextmanager
@@ -109,12 +135,12 @@ class OperationPath:
         # Made first, so that rolling back cannot take the session's scope away.
         self.session.make_folder_project(store)
         with store.batch(enterprise) as joined:
-            correlation_id = correlation_id or new_uuid()
-            token = _batches.set({**_batches.get({}), (self.store, enterprise): (joined, correlation_id)})
+            batch = _Batch(self.store, enterprise, joined, correlation_id or new_uuid())
+            _batches.set((*(each for each in _batches.get() if each.is_open), batch))
             try:
-                yield evolve(self, store=joined, correlation_id=correlation_id)
+                yield evolve(self, store=joined, correlation_id=batch.correlation_id)
             finally:
-                _batches.reset(token)
+                batch.is_open = False
 
 
 def _require_role(identity: Identity, operation: Operation, needed: Role) -> None:

@@ -10,6 +10,7 @@ import msgspec
 
 from todo_engine.domain.items import ItemBrief
 from todo_engine.domain.members import Identity
+from todo_engine.domain.planning import PLAIN_KINDS
 from todo_engine.domain.query import one_of
 from todo_engine.domain.records import Record, per_class
 from todo_engine.runtime.ledger import Ledger
@@ -55,10 +56,15 @@ class Presenter:
         """The names of the records that the caller may see. A reference is a kind, and a pk or several."""
         wanted: dict[str, set[int]] = defaultdict(set)
         for kind, value in references:
-            if value is not None:
+            if value:
                 wanted[kind].update((value,) if isinstance(value, int) else value)
         names = {pk: member.name for pk, member in self._roster.members(wanted["member"]).items()}
         names |= {pk: self._roster.projects[pk].key for pk in wanted["project"] if self._identity.sees(pk)}
+        for kind in wanted.keys() & PLAIN_KINDS.keys():
+            labels = self._roster.labels(PLAIN_KINDS[kind], wanted[kind]).items()
+            names |= {
+                pk: label for pk, (label, project) in labels if not project or self._identity.sees(project)
+            }
         briefs = self.briefs(wanted["work_item"])
         return names | {item.pk: item.key for item in briefs if self._identity.sees(item.project)}
 
@@ -107,7 +113,7 @@ def as_json(value: Any) -> Any:
     if kind is tuple or kind is list:
         return [as_json(each) for each in value]
     if kind is dict:
-        return {key: as_json(each) for key, each in value.items()}
+        return {str(key): as_json(each) for key, each in value.items()}
     if kind is datetime or kind is date:
         return msgspec.to_builtins(value)
     sparse = getattr(kind, "SPARSE", ())

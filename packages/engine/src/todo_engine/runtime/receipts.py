@@ -26,14 +26,27 @@ def once(
         result = run()
         ledger.store.delete(Receipt, Compare("created_at", "<=", oldest))
         encoded = msgspec.json.encode(result).decode()
-        ledger.add(Receipt(key=owned_key, fingerprint=fingerprint, result=encoded, created_at=work.now))
+        ledger.add(
+            Receipt(
+                key=owned_key,
+                fingerprint=fingerprint,
+                scope=_scope(work) if work.has_used_scope else None,
+                result=encoded,
+                created_at=work.now,
+            )
+        )
         return result
-    if receipt.fingerprint != fingerprint:
+    if receipt.fingerprint != fingerprint or (receipt.scope is not None and receipt.scope != _scope(work)):
         raise ConflictError(
-            f"The idempotency_key {quoted(key)} was used for a different call.",
+            f"The idempotency_key {quoted(key)} was used for a different call, or in another scope.",
             "Repeat that call exactly, or use a new key.",
         )
     return msgspec.json.decode(receipt.result, type=operation.result_type)
+
+
+def _scope(work: Work) -> str:
+    narrowest = work.focus.item or work.focus.project
+    return narrowest.uuid if narrowest else ""
 
 
 def _digest(value: Any) -> str:

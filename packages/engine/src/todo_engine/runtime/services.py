@@ -24,6 +24,7 @@ class Services:
     store: ProjectStore
     settings: Settings
     clock: Clock
+    closed: bool = False
     rosters: dict[int, RosterCopy] = Factory(dict)
     # By key hash, the enterprise and state of each session that the store has yet to take.
     unsaved_sessions: dict[str, tuple[int, Session]] = Factory(dict)

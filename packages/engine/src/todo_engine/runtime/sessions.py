@@ -68,9 +68,10 @@ class LiveSession:
         hashed, live = key_hash(context_key), cls(services, Greeting())
         unsaved = services.unsaved_sessions.get(hashed)
         with services.store.directory() as directory:
-            live.enterprise = unsaved[0] if unsaved else directory.owner(Session, equal("key_hash", hashed))
-        if live.enterprise is None:
+            owners = [unsaved[0]] if unsaved else directory.owners(Session, equal("key_hash", hashed))
+        if not owners:
             raise bad_key()
+        live.enterprise = owners[0]
         # It may have taken leases in another process.
         live.context_key, live.has_leases = context_key, True
         live.verify()
@@ -165,23 +166,24 @@ class LiveSession:
             forget()
             raise
 
-    def note_call(self) -> None:
+    def note_call(self, store: ProjectStore) -> None:
         """A call keeps the session from expiring, and renews the leases that it took."""
         self.last_call = now = self._services.now()
         noted_at = max(self._noted_at or self._state.seen_at, self._state.seen_at)
         due = now - noted_at >= min(NOTING_INTERVAL, self._services.lease / 20)
         if due and (self.context_key or self.has_leases):
             self._noted_at = now
-            self._renew(now, seen=True)
+            # Inside an app's transaction, a second connection could be one more than its pool has.
+            self._renew(self._services.store if store.embedded else store, now, seen=True)
 
     def keep_leases(self) -> None:
         """Renew the leases between calls, while the last call is not too long ago."""
         now = self._services.now()
         if self.has_leases and now - self.last_call <= self._services.lease * (UNATTENDED_LEASES - 1):
             self.verify()
-            self._renew(now, seen=False)
+            self._renew(self._services.store, now, seen=False)
 
-    def _renew(self, now: datetime, *, seen: bool) -> None:
+    def _renew(self, store: ProjectStore, now: datetime, *, seen: bool) -> None:
         session, until = self._state, now + self._services.lease
 
         def renew(transaction: Transaction) -> None:
@@ -196,7 +198,7 @@ class LiveSession:
             )
 
         try:
-            self._services.store.aside(self.open(), renew)
+            store.aside(self.open(), renew)
         except TodoEngineError as error:
             # The call itself has been answered, and the next one tries again.
             logger.warning("Could not renew the session's claims: %s", error.message)

@@ -17,6 +17,9 @@ from todo_engine.runtime.ledger import Ledger
 from todo_engine.runtime.presenter import Presenter
 from todo_engine.runtime.roster import Roster
 
+# The scope that is the session's enterprise, whatever its slug.
+WHOLE_ENTERPRISE = "/"
+
 
 class ScopePendingError(Exception):
     """The call uses the scope, which is a folder's project that has yet to be made."""
@@ -60,14 +63,18 @@ class Work:
         if self.scope_pending:
             raise ScopePendingError
         if self.session.item is not None:
-            item = self.ledger.get(Item, self.session.item)
-            if item.live and self.identity.sees(item.project):
+            item = self._find_item(self.session.item)
+            if item and item.live and self.identity.sees(item.project):
                 return Focus(self.roster.projects[item.project], item)
         elif self.session.project is None:
             return Focus()
-        elif self.identity.sees(self.session.project):
-            return Focus(self.roster.projects[self.session.project])
+        elif (project := self.roster.project_named(self.session.project)) and self.identity.sees(project.pk):
+            return Focus(project)
         raise NotFoundError("This session's scope no longer exists.", "Choose another with scope_set.")
+
+    @property
+    def has_used_scope(self) -> bool:
+        return "focus" in vars(self)
 
     def focus_named(self, slug: str) -> Focus:
         ours = self.ledger.enterprise.slug
@@ -76,7 +83,7 @@ class Work:
             raise NotFoundError(
                 f"There is no scope {quoted(slug)}.", f"A session stays in its enterprise, {ours!r}."
             )
-        if not slash and name == ours:
+        if not slash and name in (ours, ""):
             return Focus()
         project = self.roster.project_named(name)
         if project and self.identity.sees(project.pk):
@@ -167,5 +174,8 @@ class Work:
 
     @property
     def own_members(self) -> list[int]:
-        """The members whose assignments are the caller's."""
         return [member.pk for member in self.identity.members]
+
+    @property
+    def own_teams(self) -> list[int]:
+        return [team for member in self.own_members for team in self.roster.teams_of(member)]

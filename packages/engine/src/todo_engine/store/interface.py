@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol, TypeVar
 
 from todo_engine.domain.enterprises import EnterpriseRecord
-from todo_engine.domain.query import Condition
+from todo_engine.domain.query import Condition, Matches
 from todo_engine.domain.records import Record
 from todo_engine.domain.words import SearchText
 
@@ -31,13 +31,19 @@ class Transaction(Protocol):
     ) -> list[R]:
         """The records that meet every condition. A `-` before a field in `order` reverses it."""
 
-    def count(self, kind: type[Record], *where: Condition, most: int) -> int:
+    def count(self, kind: type[Record], *where: Condition, most: int | None = None) -> int:
         """How many records meet every condition, counting no further than `most`."""
 
     def aggregate(
         self, kind: type[Record], function: Literal["min", "max", "sum"], field: str, *where: Condition
     ) -> int | None:
         """The least, greatest or sum of a number field; None where no record matches."""
+
+    def sums(self, kind: type[Record], by: tuple[str, ...], *where: Condition) -> list[tuple[Any, ...]]:
+        """For each combination of the fields in `by`: their values, then the sums of the `SUMMED` fields."""
+
+    def search(self, matches: Matches, limit: int, before: int | None = None) -> list[tuple[int, str]]:
+        """The pk and kind of the newest matching entities, of those with a pk below `before`."""
 
     def insert(self, records: Sequence[Record]) -> None:
         """Store new records of one kind."""
@@ -67,8 +73,8 @@ class Directory(Protocol):
     def enterprises(self, *where: Condition, limit: int | None = None) -> list[EnterpriseRecord]:
         """The matching enterprises, oldest first."""
 
-    def owner(self, kind: type[Record], *where: Condition) -> int | None:
-        """The enterprise that has a matching record."""
+    def owners(self, kind: type[Record], *where: Condition) -> list[int]:
+        """The enterprise of each matching record."""
 
 
 class ProjectStore(ABC):
@@ -93,6 +99,10 @@ class ProjectStore(ABC):
     @abstractmethod
     def aside(self, enterprise: int, action: Callable[[Transaction], None]) -> Future[None]:
         """Bookkeeping outside the write lock: done now or, rather than wait for a writer, soon."""
+
+    @abstractmethod
+    def listening(self, enterprise: int, wake: Callable[[], None]) -> AbstractContextManager[None]:
+        """Calls `wake`, on another thread, soon after any process commits a write; and maybe more often."""
 
     @abstractmethod
     def directory(self) -> AbstractContextManager[Directory]: ...

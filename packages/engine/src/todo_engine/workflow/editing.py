@@ -8,8 +8,6 @@ from attrs import evolve
 from todo_engine.domain import claims
 from todo_engine.domain.errors import InvalidError
 from todo_engine.domain.items import CommentRecord, Item, LinkRecord, default_level
-from todo_engine.domain.list_edits import edited_lists
-from todo_engine.domain.members import name_key
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.records import pk_of
 from todo_engine.domain.transitions import with_status
@@ -17,14 +15,10 @@ from todo_engine.domain.values import Status
 from todo_engine.runtime.ledger import journalled_difference
 from todo_engine.runtime.work import Work
 from todo_engine.workflow.guards import Guards
+from todo_engine.workflow.item_fields import edited, is_none, with_stage
 from todo_engine.workflow.numbering import next_number
 from todo_engine.workflow.propagation import Propagation
 
-# Fields that are stored as they are given.
-PLAIN_FIELDS = (
-    *("title", "description", "type", "level", "priority", "points", "estimate_hours"),
-    *("start_date", "due_date", "defer_until", "order"),
-)
 ACTIONS: Mapping[Status, str] = {"done": "completed", "cancelled": "cancelled"}
 
 
@@ -50,8 +44,9 @@ class Editor:
             creator=work.identity.actor.pk,
             parent=pk_of(parent),
         )
-        item = self._edited(blank, fields)
-        item = self._moved_to(item, fields.get("status", "todo"), lease=False)
+        fields = with_stage(project, None, fields)
+        item = self._moved_to(edited(work, blank, fields), fields.get("status", "todo"), lease=False)
+        item = evolve(item, stage=fields["stage"]) if "stage" in fields else item
         self.guards.check_place(item, parent)
         self.propagation.write(None, item, "created", forced=self._forced(fields))
         links, _ = self._set_prerequisites(item, fields.get("depends_on"))
@@ -69,7 +64,7 @@ class Editor:
         return work.project(key), work.focus.item if follows_scope else None
 
     def parent_named(self, name: str | None) -> Item | None:
-        return None if name is None or name_key(name) == "none" else self.work.item(name)
+        return None if name is None or is_none(name) else self.work.item(name)
 
     def update(self, old: Item, fields: Mapping[str, Any], *, lease: bool = False) -> Item:
         """Change the fields that are named. `lease` makes a claim lapse even if a person takes it.
@@ -79,7 +74,8 @@ class Editor:
         self.guards.check_version(old, fields.get("expected_version"))
         links, relinked = self._set_prerequisites(old, fields.get("depends_on"))
         old = self.graph.item(old.pk)
-        new = self._edited(old, fields)
+        fields = with_stage(self.work.roster.projects[old.project], old, fields)
+        new = edited(self.work, old, fields)
         if "parent" in fields:
             new = evolve(new, parent=pk_of(self.parent_named(fields["parent"])))
         if (new.parent, new.level) != (old.parent, old.level):
@@ -93,6 +89,11 @@ class Editor:
             new = self._moved_to(new, status, lease=lease)
         elif new.lease_until is not None and claims.is_holder(new, self.work.identity):
             new = evolve(new, lease_until=max(new.lease_until, self.work.now + self.work.lease))
+        if "stage" in fields:
+            # Moving a claimed task to another stage is moving it on.
+            if fields["stage"] != old.stage and not moves_on:
+                self.guards.check_claim(old, status, is_claim=False, take_over=take_over)
+            new = evolve(new, stage=fields["stage"])
         if is_claim or journalled_difference(old, new)[1]:
             forced = self._forced(fields) or (moves_on and take_over)
             self.propagation.write(old, new, _action(old, new, is_claim=is_claim), forced=forced)
@@ -102,12 +103,6 @@ class Editor:
         if status != old.status or (is_claim and "status" in fields):
             self._check_progress(new, old.status, fields)
         return self.settled(new)
-
-    def _edited(self, item: Item, fields: Mapping[str, Any]) -> Item:
-        values = {name: fields[name] for name in PLAIN_FIELDS if name in fields} | edited_lists(item, fields)
-        if "assignee" in fields:
-            values["assignee"] = self.work.member_or_none(fields["assignee"])
-        return evolve(item, **values)
 
     def _moved_to(self, item: Item, status: Status, *, lease: bool) -> Item:
         """Moving a task to in_progress is a claim, and leaving in_progress ends the claim."""
@@ -167,7 +162,12 @@ class Editor:
         work = self.work
         author, acting_for = work.identity.pair
         comment = CommentRecord(
-            **work.ledger.identity(), item=item.pk, author=author, acting_for=acting_for, body=body
+            **work.ledger.identity(),
+            item=item.pk,
+            project=item.project,
+            author=author,
+            acting_for=acting_for,
+            body=body,
         )
         work.ledger.put(None, comment)
         context: dict[str, Any] = {"subject": comment.pk, "item": item.pk, "project": item.project}

@@ -20,6 +20,7 @@ from todo_engine.runtime.definition import WriteCall
 from todo_engine.runtime.paging import PageCall
 
 ItemId = Annotated[Name, "An id such as WEB-42."]
+InProject = Annotated[Name | None, "A project key, in place of the scope."]
 Criteria = Annotated[Sequence[str | int], "By text, by number from 1, or 'all'."]
 Sort = Literal[
     "status", "priority", "order", "created", "updated", "due", "title",
@@ -50,6 +51,11 @@ class ItemFields(WriteCall, total=False):
     depends_on: Annotated[Sequence[Name], "Ids of all the items that must finish first."]
     labels: Sequence[Name]
     acceptance_criteria: Sequence[Line | CriterionInput]
+    sprint: Name | None
+    milestone: Name | None
+    release: Name | None
+    stage: Annotated[Name | None, "One of the project's own stages, which also sets the status."]
+    documents: Annotated[Sequence[Title], "Titles or ids of the documents that it cites."]
     points: float | None
     estimate_hours: float | None
     start_date: Annotated[date | str | None, "YYYY-MM-DD."]
@@ -83,6 +89,8 @@ class TaskEdit(ItemFields, Conditional, total=False):
     uncheck_criteria: Criteria
     add_references: Sequence[Line | ReferenceInput]
     remove_references: Sequence[Line]
+    add_documents: Sequence[Title]
+    remove_documents: Sequence[Title]
     take_over: Annotated[bool, "Break someone else's live claim."]
 
 
@@ -97,6 +105,11 @@ class TaskFilter(PageCall, total=False):
     assignee: Annotated[Name | Sequence[Name] | None, "Members' names, 'me' or 'none'."]
     labels: Annotated[Name | Sequence[Name] | None, "Has any of these."]
     parent: Annotated[Name | Sequence[Name] | None, "Directly under these ids, or 'none'."]
+    sprint: Annotated[Name | Sequence[Name] | None, "Names, 'current' or 'none'."]
+    milestone: Name | Sequence[Name] | None
+    release: Name | Sequence[Name] | None
+    stage: Name | Sequence[Name] | None
+    documents: Annotated[Title | Sequence[Title] | None, "Cites any of these."]
     ready: Annotated[bool | None, "Can be started now."]
     blocked: bool | None
     text: Annotated[Line | None, "Has all these words, or words that start with them."]

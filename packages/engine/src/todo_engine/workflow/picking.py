@@ -9,21 +9,22 @@ from todo_engine.domain.query import Compare, Condition, equal, one_of
 from todo_engine.domain.readiness import WORKING_ORDER
 from todo_engine.domain.values import DEFAULT_PAGE, EXACT_TOTAL
 from todo_engine.runtime.work import Work
+from todo_engine.workflow.filters import conditions, ready_now
 from todo_engine.workflow.graph import Graph
-from todo_engine.workflow.listing import conditions, ready_now
 from todo_engine.workflow.showing import latest_comments
 
 
 def pick(work: Work, filters: Mapping[str, Any]) -> tuple[Item | None, str]:
     where = conditions(work, filters)
-    offered = one_of("assignee", [None, *work.own_members])
+    offered = one_of("assignee", [None, *work.own_members, *work.own_teams])
     task = work.ledger.first(Item, *where, ready_now(work), offered, order=WORKING_ORDER)
-    return (task, _why(task)) if task else (None, _why_none(work, where))
+    return (task, _why(work, task)) if task else (None, _why_none(work, where))
 
 
-def _why(task: Item) -> str:
+def _why(work: Work, task: Item) -> str:
     reasons = [f"{task.priority} priority"]
-    if task.urgency != task.priority:
+    # The urgent work may be in a project that the caller cannot see.
+    if task.urgency != task.priority and work.identity.projects is None:
         reasons.append(f"{task.urgency} work waits on it")
     if task.due_date:
         reasons.append(f"due {task.due_date}")

@@ -7,7 +7,8 @@ from attrs import evolve
 from todo_engine.domain.errors import ConflictError, InvalidError
 from todo_engine.domain.item_views import Deletion
 from todo_engine.domain.items import FORMER_ID_SPACE, LIVE, Item, subtree
-from todo_engine.domain.projects import ProjectRecord
+from todo_engine.domain.planning import DocumentRecord
+from todo_engine.domain.projects import ProjectRecord, Stage
 from todo_engine.domain.query import After, Compare, Condition, equal
 from todo_engine.domain.records import Alias, pk_of
 from todo_engine.workflow.editing import Editor
@@ -31,6 +32,11 @@ def move_to_project(editor: Editor, item: Item, project: ProjectRecord, parent: 
     for number, pk in enumerate(family, next_number(ledger, project)):
         old = graph.item(pk)
         new = evolve(old, project=project.pk, number=number, key=f"{project.key}-{number}")
+        # What belongs to the old project stays there.
+        shared = work.roster.labels(DocumentRecord, old.documents)
+        documents = tuple(each for each in old.documents if shared[each][1] is None)
+        stage = old.stage if old.stage and Stage(old.stage, old.status) in project.stages else None
+        new = evolve(new, sprint=None, milestone=None, release=None, stage=stage, documents=documents)
         if pk == item.pk:
             new = evolve(new, parent=pk_of(parent), order=float(number))
         ledger.add(Alias(space=FORMER_ID_SPACE, name=old.key, target=pk))

@@ -9,7 +9,8 @@ from typing import Any
 
 from attrs import evolve
 
-from todo_engine.domain.items import Item, LinkRecord, Tally
+from todo_engine.domain.counts import count_changes
+from todo_engine.domain.items import CommentRecord, Item, LinkRecord
 from todo_engine.domain.query import equal
 from todo_engine.domain.readiness import derive, handed_down
 from todo_engine.domain.transitions import rolled_up, with_status
@@ -48,7 +49,8 @@ class Propagation:
         self._ledger.put(old, new)
         if old is not None:
             self._pass_on(old, new)
-        self._count(old, new)
+        for counter in count_changes(old, new, self._ledger.now.date()):
+            self._ledger.accumulate(counter)
         self._tell_parents(old, new)
         self._demands.note_change(old, new)
 
@@ -103,6 +105,8 @@ class Propagation:
             self._ledger.journal(action, new.KIND, new.key, before, after, cause=self._cause, **where)
             if not new.blocked:
                 self.unblocked[new.pk] = None
+        if new.comment_count and (old.project, old.live) != (new.project, new.live):
+            self._carry_comments(new)
         # A deleted child is brought up to date when it is restored, but its path must always be right.
         if old.path != new.path or (new.child_count and handed_down(old) != handed_down(new)):
             self._stale_families.add(new.pk)
@@ -117,11 +121,9 @@ class Propagation:
                 if prerequisite.open:
                     self._demands.note_wait(prerequisite, new, holds=new.open)
 
-    def _count(self, old: Item | None, new: Item) -> None:
-        before, after = _tally(old, -1), _tally(new, 1)
-        if before is None or after is None or evolve(before, amount=1) != after:
-            for tally in filter(None, (before, after)):
-                self._ledger.accumulate(tally)
+    def _carry_comments(self, item: Item) -> None:
+        for comment in self._ledger.find(CommentRecord, equal("item", item.pk)):
+            self._ledger.put(comment, evolve(comment, project=item.project, deleted_at=item.deleted_at))
 
     def _tell_parents(self, old: Item | None, new: Item) -> None:
         was_under = old.parent if old is not None and old.live else None
@@ -146,16 +148,3 @@ class Propagation:
                 self._roll_ups.append((parent.parent, "in_progress", "in_progress"))
         elif (status := rolled_up(parent, before, after)) != parent.status:
             self.write(parent, with_status(parent, status, self._ledger.now), "rolled_up", cause=self._cause)
-
-
-def _tally(item: Item | None, amount: int) -> Tally | None:
-    if item is None or not item.live:
-        return None
-    return Tally(
-        project=item.project,
-        level=item.level,
-        type=item.type,
-        status=item.status,
-        priority=item.priority,
-        amount=amount,
-    )

@@ -23,7 +23,7 @@ def bring_up(connection: Connection, statements: Statements, revision: str | Non
 def _create(connection: Connection, statements: Statements) -> None:
     """The declared schema in one step. A test holds it equal to what the migrations give."""
     statements.metadata.create_all(connection, checkfirst=False)
-    for statement in statements.search_ddl:
+    for statement in statements.text_search.ddl:
         connection.exec_driver_sql(statement)
     version = Table(
         VERSION_TABLE,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import cache
-from threading import Semaphore
+from threading import Event, Semaphore
 
 from sqlalchemy import URL, Connection, Engine, create_engine, exc, func, select
 
@@ -12,14 +12,20 @@ from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.errors import ConflictError, InvalidError, TodoEngineError, UnavailableError
 from todo_engine.store.interface import ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
-from todo_engine.store.postgres.statements import SCHEMA, PostgresStatements
+from todo_engine.store.postgres.notifications import listen, notify
+from todo_engine.store.postgres.statements import PostgresStatements
+from todo_engine.store.postgres.text_search import SCHEMA
 from todo_engine.store.sql.store import OWNED, Mode, SqlStore
 from todo_engine.store.sql.transaction import SqlTransaction
 
 CONNECT_TIMEOUT_SECONDS = 5
 EXCLUSIVE_LOCK = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'todo_eng')})"
 LOCK_NOT_AVAILABLE = "55P03"
-NO_TRANSACTION = "25P01"
+UNFIT_TRANSACTION = {
+    "25P01": "The connection is in autocommit mode.",
+    "25P02": "Your transaction has already failed.",
+    "25006": "Your transaction is read-only.",
+}
 RETRYABLE = ("40001", "40P01")
 # Every statement has an index. A plan that scans a small table would be kept as the table grows.
 PLANNING = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
@@ -60,7 +66,6 @@ class PostgresStore(SqlStore):
         super().__init__(
             engine, _shared_statements(), migrate=migrate, lock_timeout_seconds=lock_timeout_seconds
         )
-        self._queues: dict[int, Semaphore] = {}
         self._magnitudes: dict[int, int] = {}
         self._timeout_setting = f"{max(1, round(lock_timeout_seconds * 1000))}ms"
         # Only settings local to the transaction, which a connection pooler cannot hand to someone else.
@@ -77,6 +82,10 @@ class PostgresStore(SqlStore):
             "exclusive": f"{durable}; {EXCLUSIVE_LOCK}",
         }
 
+    def _start_process(self) -> None:
+        super()._start_process()
+        self._queues: dict[int, Semaphore] = {}
+
     def _begin(self, connection: Connection, mode: Mode) -> None:
         connection.exec_driver_sql(self._openings[mode])
 
@@ -87,7 +96,12 @@ class PostgresStore(SqlStore):
                 connection.exec_driver_sql(EXCLUSIVE_LOCK)
             yield connection
 
+    def _writes(self, stop: Event) -> Iterator[int | None]:
+        return listen(self._engine, stop)
+
     def _lock(self, connection: Connection, transaction: SqlTransaction) -> None:
+        # It is sent on commit, and dropped on rollback.
+        connection.exec_driver_sql(notify(transaction.tenant))
         if self._outer is None:
             transaction.lock()
             return
@@ -200,8 +214,10 @@ class PostgresStore(SqlStore):
             return self._locked()
         if state in RETRYABLE:
             return ConflictError("Your transaction collided with another.", "Roll it back and run it again.")
-        if state == NO_TRANSACTION:
-            return InvalidError("The connection is in autocommit mode.", "Give `using` one in a transaction.")
+        if state in UNFIT_TRANSACTION and self._outer is not None:
+            return InvalidError(
+                UNFIT_TRANSACTION[state], "Give `using` a connection in a sound, writable transaction."
+            )
         url = self._engine.url
         where = f"{url.host or url.query.get('host', 'localhost')}:{url.port or 5432}/{url.database or ''}"
         return UnavailableError(

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import BigInteger, Date, DateTime, Dialect, Integer, SmallInteger, Text, TypeDecorator
+from sqlalchemy import BigInteger, DateTime, Dialect, Integer, SmallInteger, Text, TypeDecorator
 from sqlalchemy.types import TypeEngine
 
 # On SQLite only a column declared INTEGER can be the row id; it holds 64 bits all the same.
@@ -48,11 +48,16 @@ class Moment(Converted):
 
 
 class Day(Converted):
-    impl = Date
+    """As ISO text. One PostgreSQL driver would store the last of all days as one that another cannot read."""
+
+    impl = Text
     cache_ok = True
 
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        return Text(collation=None if dialect.name == "sqlite" else "C")
+
     def conversions(self, dialect: Dialect) -> tuple[Conversion, Conversion]:
-        return (date.isoformat, date.fromisoformat) if dialect.name == "sqlite" else (None, None)
+        return date.isoformat, date.fromisoformat
 
 
 class Ranked(Converted):

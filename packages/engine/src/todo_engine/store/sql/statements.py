@@ -8,7 +8,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import count
+from itertools import count, product
 from typing import Any
 
 from attrs import fields_dict
@@ -17,11 +17,13 @@ from sqlalchemy import (
     Boolean,
     ColumnElement,
     Executable,
+    FromClause,
     MetaData,
     Select,
     Table,
     and_,
     bindparam,
+    cast,
     delete,
     false,
     func,
@@ -31,13 +33,14 @@ from sqlalchemy import (
     select,
     true,
     tuple_,
+    union_all,
     update,
 )
 
-from todo_engine.domain.query import After, AllOf, Among, AnyOf, Compare, Condition, Matches, Not
+from todo_engine.domain.query import After, AllOf, Among, AnyOf, Compare, Condition, EachOf, Matches, Not
 from todo_engine.domain.records import Record
-from todo_engine.domain.words import SearchText
 from todo_engine.store.sql.columns import Number, Ranked
+from todo_engine.store.sql.text_search import TextSearch
 
 Shape = tuple[Any, ...]
 TENANT = bindparam("tenant", type_=Number)
@@ -56,14 +59,11 @@ _OPERATORS: Mapping[str, Callable[[Any, Any], ColumnElement[bool]]] = {
 class Statements(ABC):
     """The statements of one kind of database. The abstract methods are where databases differ."""
 
-    #: Creates the full-text index, which SQLAlchemy's tables cannot describe on every database.
-    search_ddl: tuple[str, ...]
-    #: Sets the search text of the entity in the parameters that `search_row` gives.
-    index_statement: Executable
     #: The enterprise that a query is bound to.
     tenant: ColumnElement[int] = TENANT
 
-    def __init__(self, metadata: MetaData) -> None:
+    def __init__(self, metadata: MetaData, text_search: TextSearch) -> None:
+        self.text_search = text_search
         self.metadata = metadata
         self.tables = {table.name: table for table in metadata.tables.values()}
         self.built: Callable[..., Executable] = lru_cache(KEPT_STATEMENTS)(self._build)
@@ -75,16 +75,6 @@ class Statements(ABC):
     @abstractmethod
     def list_value(self, values: list[Any]) -> Any:
         """What to bind for `in_list`."""
-
-    @abstractmethod
-    def matching(self, query: BindParameter[Any]) -> Select[Any]:
-        """The pks of the enterprise's entities that match what `search_query` gives."""
-
-    @abstractmethod
-    def search_query(self, enterprise: int, condition: Matches) -> str: ...
-
-    @abstractmethod
-    def search_row(self, enterprise: int, pk: int, text: SearchText) -> dict[str, Any]: ...
 
     @abstractmethod
     def upsert(self, table: Table) -> Any:
@@ -119,13 +109,16 @@ class Statements(ABC):
             case Among(field, other, source, parts):
                 shapes = (self._split(other, part, enterprise, values) for part in parts)
                 return "among", field, other.KIND, source, *shapes
+            case EachOf(field, choices):
+                values.extend(choices)
+                return "each", field, len(choices)
             case After(order, position):
                 values.extend(position)
                 return "after", *order
             case _:
                 assert isinstance(condition, Matches)
-                values.append(self.search_query(enterprise, condition))
-                return ("matches",)
+                values.append(self.text_search.query(enterprise, condition, by_row=condition.by_row))
+                return "matches", condition.by_row
 
     def _clause(self, table: Table, shape: Shape, names: Iterator[str]) -> ColumnElement[bool]:
         match shape:
@@ -145,12 +138,16 @@ class Statements(ABC):
                 inner = self.tables[other]
                 found = select(inner.c[source]).where(*self._where(inner, tuple(parts), names))
                 return table.c[field].in_(found.correlate(None))
+            case ("each", field, number):
+                return table.c[field].in_(
+                    [bindparam(next(names), type_=table.c[field].type) for _ in range(number)]
+                )
             case ("after", *order):
                 columns = [table.c[field.lstrip("-")] for field in order]
                 position = tuple_(*(bindparam(next(names), type_=column.type) for column in columns))
                 return tuple_(*columns) < position if order[0][0] == "-" else tuple_(*columns) > position
             case _:
-                return table.c.pk.in_(self.matching(bindparam(next(names))))
+                return self.text_search.holds(table.c.pk, bindparam(next(names)), by_row=shape[1])
 
     def _where(
         self, table: Table, shape: Shape, names: Iterator[str] | None = None, *, bound: bool = True
@@ -166,15 +163,27 @@ class Statements(ABC):
     def _find(
         self, table: Table, kind: type[Record], shape: Shape, order: tuple[str, ...], limit: int | None
     ) -> Select[Any]:
-        statement = (
-            select(*(table.c[name] for name in fields_dict(kind)))
-            .where(*self._where(table, shape))
-            .order_by(*(table.c[field[1:]].desc() if field[0] == "-" else table.c[field] for field in order))
-        )
-        if limit is None:
-            return statement
+        columns = [table.c[name] for name in fields_dict(kind)]
+        statement = select(*columns).where(*self._where(table, shape)).order_by(*_sorted(table, order))
         # With the limit as a parameter, PostgreSQL would plan for a tenth of the table.
-        return statement.limit(literal_column(str(int(limit)))).offset(literal_column("0"))
+        return statement if limit is None else statement.limit(_constant(limit)).offset(_constant(0))
+
+    def _merge(
+        self, table: Table, kind: type[Record], shape: Shape, order: tuple[str, ...], limit: int, skipped: int
+    ) -> Executable:
+        """Takes the first rows for each value of each `EachOf`, and sorts only those."""
+        names, choices = (f"p{number}" for number in count()), []
+        for part in shape:
+            parts = [("compare", part[1], "=")] * part[2] if part[0] == "each" else [part]
+            choices.append([self._clause(table, each, names) for each in parts])
+        fields = dict.fromkeys((*fields_dict(kind), *(field.lstrip("-") for field in order)))
+        run = select(*(table.c[name] for name in fields)).where(tenant_column(table) == self.tenant)
+        run = run.order_by(*_sorted(table, order)).limit(_constant(limit + skipped))
+        rows = union_all(
+            *(select(run.where(*clauses).subquery()) for clauses in product(*choices))
+        ).subquery()
+        merged = select(*(rows.c[name] for name in fields_dict(kind))).order_by(*_sorted(rows, order))
+        return merged.limit(_constant(limit)).offset(_constant(skipped))
 
     def _skip(self, table: Table, kind: type[Record], *details: Any) -> Executable:
         return self._find(table, kind, *details).offset(bindparam("skipped", type_=Number))
@@ -183,11 +192,16 @@ class Statements(ABC):
         # NO KEY UPDATE, so that rows which only refer to the enterprise can still be inserted.
         return self._find(table, kind, (), (), None).with_for_update(key_share=True)
 
-    def _count(self, table: Table, kind: type[Record], shape: Shape, most: int) -> Executable:
-        matches: Select[Any] = (
-            select(literal_column("1")).select_from(table).where(*self._where(table, shape))
+    def _count(self, table: Table, kind: type[Record], shape: Shape, most: int | None) -> Executable:
+        matches = select(_constant(1)).select_from(table).where(*self._where(table, shape))
+        return select(func.count()).select_from(
+            (matches.limit(_constant(most)) if most else matches).subquery()
         )
-        return select(func.count()).select_from(matches.limit(literal_column(str(int(most)))).subquery())
+
+    def _sums(self, table: Table, kind: type[Record], shape: Shape, by: tuple[str, ...]) -> Executable:
+        groups = [table.c[name] for name in by]
+        sums = [cast(func.sum(table.c[name]), table.c[name].type) for name in kind.SUMMED]
+        return select(*groups, *sums).where(*self._where(table, shape)).group_by(*groups)
 
     def _aggregate(
         self, table: Table, kind: type[Record], shape: Shape, function: str, field: str
@@ -237,6 +251,14 @@ class Statements(ABC):
 
 def tenant_column(table: Table) -> ColumnElement[int]:
     return table.c.pk if table.name == "enterprise" else table.c.enterprise
+
+
+def _constant(number: int) -> ColumnElement[int]:
+    return literal_column(str(int(number)))
+
+
+def _sorted(source: FromClause, order: tuple[str, ...]) -> list[ColumnElement[Any]]:
+    return [source.c[field[1:]].desc() if field[0] == "-" else source.c[field] for field in order]
 
 
 def _assignments(table: Table, changed: tuple[str, ...]) -> dict[str, BindParameter[Any]]:

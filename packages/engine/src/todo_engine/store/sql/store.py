@@ -2,7 +2,7 @@
 
 import threading
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
 from typing import Literal, Self
@@ -15,6 +15,8 @@ from todo_engine.domain.errors import ConflictError, InvalidError, TodoEngineErr
 from todo_engine.domain.query import equal
 from todo_engine.store import migrations
 from todo_engine.store.interface import Directory, ProjectStore, Transaction
+from todo_engine.store.sql.forking import guard_across_fork
+from todo_engine.store.sql.signals import Signals
 from todo_engine.store.sql.statements import Statements
 from todo_engine.store.sql.transaction import SqlDirectory, SqlTransaction
 
@@ -22,7 +24,7 @@ from todo_engine.store.sql.transaction import SqlDirectory, SqlTransaction
 Mode = Literal["read", "write", "aside", "exclusive"]
 # The execution option that marks a database engine as made by this library.
 OWNED = "todo_engine_owned"
-DATABASE_FAILURES = (exc.DBAPIError, exc.TimeoutError)
+DATABASE_FAILURES = (exc.DBAPIError, exc.TimeoutError, exc.PendingRollbackError)
 
 
 class SqlStore(ProjectStore):
@@ -38,9 +40,27 @@ class SqlStore(ProjectStore):
         # The connection of a batch or of the caller's transaction, and its guard against other threads.
         self._outer: Connection | None = None
         self._outer_turn = threading.RLock()
+        self._start_process()
+        guard_across_fork(self)
+
+    def _start_process(self) -> None:
+        """Make the locks and threads, which belong to one process."""
+        self._signals = Signals(self._writes)
+
+    def before_fork(self) -> None:
+        """Let go of what a child must not inherit."""
+
+    def after_fork_in_child(self) -> None:
+        # The parent goes on using these connections, so the child forgets them without closing them.
+        self._engine.dispose(close=False)
+        self._start_process()
 
     @abstractmethod
     def _begin(self, connection: Connection, mode: Mode) -> None: ...
+
+    @abstractmethod
+    def _writes(self, stop: threading.Event) -> Iterator[int | None]:
+        """The source of `Signals`."""
 
     @abstractmethod
     def _explain(self, error: exc.SQLAlchemyError) -> TodoEngineError: ...
@@ -71,6 +91,9 @@ class SqlStore(ProjectStore):
             if mode == "write":
                 self._lock(connection, transaction)
             yield transaction
+
+    def listening(self, enterprise: int, wake: Callable[[], None]) -> AbstractContextManager[None]:
+        return self._signals.listening(enterprise, wake)
 
     @contextmanager
     def directory(self) -> Iterator[Directory]:
@@ -207,5 +230,6 @@ class SqlStore(ProjectStore):
         return revision
 
     def close(self) -> None:
+        self._signals.close()
         if not self.borrowed:
             self._engine.dispose()

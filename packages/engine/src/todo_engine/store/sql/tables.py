@@ -20,6 +20,8 @@ from sqlalchemy import (
 from sqlalchemy.schema import SchemaItem
 
 from todo_engine.domain.items import Criterion, Reference
+from todo_engine.domain.planning import PLAN_STATUS_ORDER
+from todo_engine.domain.projects import Stage
 from todo_engine.domain.values import PRIORITIES, STATUS_ORDER
 from todo_engine.store.sql.columns import Bytewise, Day, Json, Moment, Number, Ranked
 
@@ -31,6 +33,7 @@ NAMING = {
 STATUS = Ranked(STATUS_ORDER)
 PRIORITY = Ranked(PRIORITIES)
 TEXTS = Json(tuple[str, ...])
+PKS = Json(tuple[int, ...])
 OBJECT = Json(dict[str, Any])
 
 
@@ -38,8 +41,10 @@ OBJECT = Json(dict[str, Any])
 def declare_tables(schema: str | None) -> MetaData:
     metadata = MetaData(schema=schema, naming_convention=NAMING)
     _declare_tenancy(metadata)
+    _declare_planning(metadata)
     _declare_work_items(metadata)
     _declare_item_parts(metadata)
+    _declare_counters(metadata)
     _declare_bookkeeping(metadata)
     return metadata
 
@@ -112,7 +117,8 @@ def _declare_tenancy(metadata: MetaData) -> None:
         *_required(TEXTS, "aliases"),
         *_optional(Text, "email", "avatar_url", "external_id"),
         *_optional(Number, "github_id"),
-        *_optional(Json(tuple[int, ...]), "projects"),
+        *_optional(PKS, "projects"),
+        *_required(PKS, "members"),
     )
     project = _entity_table(
         metadata,
@@ -122,6 +128,7 @@ def _declare_tenancy(metadata: MetaData) -> None:
         *_optional(Number, "owner"),
         *_required(Number, "retired_number"),
         *_required(TEXTS, "tech_stack"),
+        *_required(Json(tuple[Stage, ...]), "stages"),
         *_required(Text, "description"),
         UniqueConstraint("enterprise", "key"),
         *_refers("member", "owner"),
@@ -138,6 +145,35 @@ def _declare_tenancy(metadata: MetaData) -> None:
     Index("alias_directory", alias.c.name)
 
 
+def _plain_table(metadata: MetaData, name: str, *columns: Column[Any]) -> None:
+    shared = [
+        *_optional(Number, "project"),
+        *_required(Bytewise, "name_key"),
+        *_optional(Moment, "deleted_at"),
+    ]
+    table = _entity_table(metadata, name, *shared, *columns, *_refers("project", "project"))
+    _index(table, "name", "name_key", "project")
+    _index(table, "project", "project", "pk")
+
+
+def _declare_planning(metadata: MetaData) -> None:
+    status = Ranked(PLAN_STATUS_ORDER)
+    _plain_table(
+        metadata,
+        "sprint",
+        *_required(status, "status"),
+        *_required(Text, "name", "goal"),
+        *_optional(Day, "start_date", "end_date"),
+        *_optional(Moment, "started_at", "completed_at"),
+        *_required(Number, "carried_over"),
+        *_required(Double, "carried_points"),
+    )
+    for name, own in (("milestone", []), ("release", _optional(Text, "version"))):
+        dated = [*_required(status, "status"), *_optional(Day, "due_date")]
+        _plain_table(metadata, name, *dated, *own, *_required(Text, "name", "description"))
+    _plain_table(metadata, "document", *_required(Text, "kind", "title", "body"))
+
+
 def _declare_work_items(metadata: MetaData) -> None:
     item = _entity_table(
         metadata,
@@ -150,6 +186,8 @@ def _declare_work_items(metadata: MetaData) -> None:
         *_required(Double, "order"),
         *_required(Boolean, "blocked", "parked", "workable"),
         *_optional(Number, "parent", "assignee", "creator", "holder", "holder_for", "deleted_with"),
+        *_optional(Number, "sprint", "milestone", "release"),
+        *_optional(Bytewise, "stage"),
         *_required(Number, "child_count", "open_children", "done_children", "comment_count"),
         *_required(Number, "links_in", "links_out", "open_prerequisites", "waiters"),
         *_optional(Double, "points", "estimate_hours"),
@@ -158,6 +196,7 @@ def _declare_work_items(metadata: MetaData) -> None:
         *_optional(Bytewise, "claim_session"),
         *_optional(Moment, "claimed_at", "lease_until", "started_at", "finished_at", "deleted_at"),
         # Long values come last, so that SQLite reads the others without passing over them.
+        *_required(PKS, "documents"),
         *_required(TEXTS, "labels"),
         *_required(Json(tuple[Reference, ...]), "references"),
         *_required(Json(tuple[Criterion, ...]), "acceptance_criteria"),
@@ -167,20 +206,27 @@ def _declare_work_items(metadata: MetaData) -> None:
         *_refers("project", "project"),
         *_refers("work_item", "parent"),
         *_refers("member", "assignee", "creator", "holder", "holder_for"),
+        *(each for name in ("sprint", "milestone", "release") for each in _refers(name, name)),
     )
     live, workable = item.c.deleted_at.is_(None), item.c.workable == true()
     listed = ("status", "priority", "order", "pk")
     worked = ("urgency", "due_rank", "-waiters", "order", "pk")
-    _index(item, "project_list", "project", *listed, "level", "type", where=live)
-    _index(item, "list", *listed, "project", "level", "type", where=live)
+    filtered = ("level", "type", "blocked")
+    _index(item, "project_list", "project", *listed, *filtered, where=live)
+    _index(item, "list", *listed, "project", *filtered, where=live)
     _index(item, "project_queue", "project", *worked, where=workable)
     _index(item, "queue", *worked, where=workable)
-    _index(item, "assignee", "assignee", *listed, where=item.c.assignee.is_not(None))
+    for name in ("assignee", "sprint", "milestone", "release", "stage"):
+        _index(item, name, name, *listed, "project", *filtered, "deleted_at", where=item.c[name].is_not(None))
     _index(item, "parent", "parent", "order", "pk", where=item.c.parent.is_not(None))
     _index(item, "holder", "holder", where=item.c.holder.is_not(None))
     _index(item, "session", "claim_session", where=item.c.claim_session.is_not(None))
     _index(item, "path", "path")
     _index(item, "update", "project", "updated_at", "pk")
+    _index(item, "finish", "project", "finished_at", where=item.c.finished_at.is_not(None))
+    _index(item, "deletion", "project", "deleted_at", where=item.c.deleted_at.is_not(None))
+    is_due = live & item.c.finished_at.is_(None) & item.c.due_date.is_not(None)
+    _index(item, "due", "project", "due_date", where=is_due)
 
 
 def _declare_item_parts(metadata: MetaData) -> None:
@@ -196,21 +242,36 @@ def _declare_item_parts(metadata: MetaData) -> None:
     comment = _entity_table(
         metadata,
         "comment",
-        *_required(Number, "item", "author"),
+        *_required(Number, "item", "author", "project"),
         *_optional(Number, "acting_for"),
+        *_optional(Moment, "deleted_at"),
         *_required(Text, "body"),
         *_refers("work_item", "item"),
         *_refers("member", "author", "acting_for"),
     )
     _index(comment, "item", "item", "pk")
+
+
+def _declare_counters(metadata: MetaData) -> None:
     _tenant_table(
         metadata,
         "tally",
-        ("project", "status", "priority", "level", "type"),
-        *_required(Number, "project", "amount"),
-        *_required(Text, "level", "type"),
+        ("facet", "project", "owner", "status", "priority", "level", "type", "blocked"),
+        *_required(Number, "project", "owner", "amount"),
+        *_required(Bytewise, "facet", "level", "type"),
         *_required(STATUS, "status"),
         *_required(PRIORITY, "priority"),
+        *_required(Boolean, "blocked"),
+        *_required(Double, "points"),
+    )
+    _tenant_table(
+        metadata,
+        "flow",
+        ("owner", "day", "status"),
+        *_required(Number, "owner", "amount", "completed"),
+        *_required(Day, "day"),
+        *_required(STATUS, "status"),
+        *_required(Double, "points"),
     )
 
 
@@ -239,7 +300,8 @@ def _declare_bookkeeping(metadata: MetaData) -> None:
         ("key_hash",),
         *_required(Bytewise, "key_hash", "uuid"),
         *_required(Number, "actor"),
-        *_optional(Number, "acting_for", "project", "item"),
+        *_optional(Number, "acting_for"),
+        *_optional(Text, "project", "item"),
         *_required(Moment, "created_at", "seen_at"),
     )
     Index("session_directory", session.c.key_hash)
@@ -250,6 +312,7 @@ def _declare_bookkeeping(metadata: MetaData) -> None:
         ("key",),
         *_required(Bytewise, "key"),
         *_required(Moment, "created_at"),
+        *_optional(Text, "scope"),
         *_required(Text, "fingerprint", "result"),
     )
     _index(receipt, "age", "created_at")

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Executable
 from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.errors import NotFoundError
 from todo_engine.domain.items import LinkRecord
-from todo_engine.domain.query import Condition
+from todo_engine.domain.query import Condition, EachOf, Matches
 from todo_engine.domain.records import Record, per_class
 from todo_engine.domain.words import SearchText
 from todo_engine.store.sql.statements import Statements
@@ -38,7 +38,7 @@ class SqlTransaction:
     def __init__(self, connection: Connection, statements: Statements, enterprise: int) -> None:
         self._connection = connection
         self._statements = statements
-        self._tenant = enterprise
+        self.tenant = enterprise
 
     @cached_property
     def enterprise(self) -> EnterpriseRecord:
@@ -49,7 +49,7 @@ class SqlTransaction:
         self.enterprise = self._read_enterprise(self._statements.built("lock", EnterpriseRecord))
 
     def _read_enterprise(self, statement: Executable) -> EnterpriseRecord:
-        rows = self._connection.execute(statement, {"tenant": self._tenant}).all()
+        rows = self._connection.execute(statement, {"tenant": self.tenant}).all()
         if not rows:
             raise NotFoundError("The enterprise is not in this database.", "Connect again.")
         return _records(EnterpriseRecord, rows)[0]
@@ -57,7 +57,7 @@ class SqlTransaction:
     def _run(
         self, verb: str, kind: type[Record], where: Iterable[Condition], *details: Any, **extra: Any
     ) -> Any:
-        shape, values = self._statements.split(kind, where, self._tenant)
+        shape, values = self._statements.split(kind, where, self.tenant)
         return self._connection.execute(self._statements.built(verb, kind, shape, *details), values | extra)
 
     def find(
@@ -68,11 +68,13 @@ class SqlTransaction:
         limit: int | None = None,
         offset: int = 0,
     ) -> list[R]:
+        if limit is not None and any(type(each) is EachOf for each in where):
+            return _records(kind, self._run("merge", kind, where, order, limit, offset).all())
         if offset:
             return _records(kind, self._run("skip", kind, where, order, limit, skipped=offset).all())
         return _records(kind, self._run("find", kind, where, order, limit).all())
 
-    def count(self, kind: type[Record], *where: Condition, most: int) -> int:
+    def count(self, kind: type[Record], *where: Condition, most: int | None = None) -> int:
         return int(self._run("count", kind, where, most).scalar_one())
 
     def aggregate(
@@ -80,6 +82,13 @@ class SqlTransaction:
     ) -> int | None:
         value = self._run("aggregate", kind, where, function, field).scalar_one()
         return None if value is None else int(value)
+
+    def sums(self, kind: type[Record], by: tuple[str, ...], *where: Condition) -> list[tuple[Any, ...]]:
+        return [tuple(row) for row in self._run("sums", kind, where, by).all()]
+
+    def search(self, matches: Matches, limit: int, before: int | None = None) -> list[tuple[int, str]]:
+        high = self.enterprise.last_pk + 1 if before is None else before
+        return self._statements.text_search.find(self._connection.execute, self.tenant, matches, limit, high)
 
     def insert(self, records: Sequence[Record]) -> None:
         self._write_rows("insert", records)
@@ -89,15 +98,15 @@ class SqlTransaction:
 
     def _write_rows(self, verb: str, records: Sequence[Record]) -> None:
         if records:
-            rows = [vars(record) | {"enterprise": self._tenant} for record in records]
+            rows = [vars(record) | {"enterprise": self.tenant} for record in records]
             self._connection.execute(self._statements.built(verb, type(records[0])), rows)
 
     def update(self, edits: Sequence[tuple[Record, Mapping[str, Any]]]) -> None:
         batches = defaultdict(list)
         for record, values in edits:
-            stored = vars(record) | {"enterprise": self._tenant}
+            stored = vars(record) | {"enterprise": self.tenant}
             if isinstance(record, EnterpriseRecord):
-                stored["pk"] = self._tenant
+                stored["pk"] = self.tenant
             key = self._statements.tables[record.KIND].primary_key
             row = {f"key_{column.name}": stored[column.name] for column in key}
             batches[type(record), tuple(values)].append(row | _new(values))
@@ -112,11 +121,11 @@ class SqlTransaction:
 
     def index(self, texts: Mapping[int, SearchText]) -> None:
         if texts:
-            rows = [self._statements.search_row(self._tenant, pk, text) for pk, text in texts.items()]
-            self._connection.execute(self._statements.index_statement, rows)
+            rows = [self._statements.text_search.row(self.tenant, pk, text) for pk, text in texts.items()]
+            self._connection.execute(self._statements.text_search.write, rows)
 
     def chain(self, items: Collection[int], *, upstream: bool) -> list[int]:
-        values = {"tenant": self._tenant, "p0": self._statements.list_value(list(items))}
+        values = {"tenant": self.tenant, "p0": self._statements.list_value(list(items))}
         statement = self._statements.built("chain", LinkRecord, upstream)
         return list(self._connection.execute(statement, values).scalars())
 
@@ -137,6 +146,5 @@ class SqlDirectory:
     def enterprises(self, *where: Condition, limit: int | None = None) -> list[EnterpriseRecord]:
         return _records(EnterpriseRecord, self._run(EnterpriseRecord, where, limit, owners=False).all())
 
-    def owner(self, kind: type[Record], *where: Condition) -> int | None:
-        enterprise: int | None = self._run(kind, where, 1, owners=True).scalar()
-        return enterprise
+    def owners(self, kind: type[Record], *where: Condition) -> list[int]:
+        return sorted(self._run(kind, where, None, owners=True).scalars())

@@ -12,7 +12,8 @@ DISTINCT_VALUES = {
     **dict.fromkeys(("enterprise", "level"), 1),
     **dict.fromkeys(("project", "type", "space"), 2),
     **dict.fromkeys(("status", "priority", "urgency", "due_rank", "waiters", "actor"), 3),
-    "assignee": 200,
+    **dict.fromkeys(("assignee", "stage", "facet"), 200),
+    **dict.fromkeys(("sprint", "milestone", "release"), 400),
 }
 NEARLY_UNIQUE = 200_000
 

@@ -9,8 +9,9 @@ from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import cast
 
-from sqlalchemy import URL, Connection, Engine, create_engine, exc
+from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, exc
 
 from todo_engine.domain.errors import InvalidError, TodoEngineError, UnavailableError
 from todo_engine.store.interface import ProjectStore, Transaction
@@ -18,14 +19,17 @@ from todo_engine.store.migrations import VERSION_TABLE
 from todo_engine.store.sql.store import OWNED, Mode, SqlStore
 from todo_engine.store.sqlite.statements import SqliteStatements
 from todo_engine.store.sqlite.statistics import write_statistics
+from todo_engine.store.sqlite.text_search import ROW_TEST, row_holds
 
 # SQLite's own wait backs off to 100 ms, which lets a busy process starve the others.
 POLL_SECONDS = 0.001
 SLOWEST_POLL_SECONDS = 0.02
 ASIDE_RETRY_SECONDS = 0.05
+WATCH_SECONDS = 0.05
 
 logger = logging.getLogger("todo_engine")
 _shared_statements = cache(SqliteStatements)
+_unsafe_files: set[Path] = set()
 
 
 class _BusyError(UnavailableError):
@@ -60,6 +64,10 @@ def _create_private(path: Path) -> None:
         path.touch(mode=0o600, exist_ok=False)
 
 
+def _driver(connection: Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
+
+
 def _is_busy(error: BaseException | None) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
@@ -72,13 +80,42 @@ class SqliteStore(SqlStore):
             engine, _shared_statements(), migrate=migrate, lock_timeout_seconds=lock_timeout_seconds
         )
         self._path = _file_of(engine.url)
+        self._open_at_fork = False
+
+    def _start_process(self) -> None:
+        super()._start_process()
         self._writer = threading.Lock()
         self._closed = threading.Event()
         self._last_aside: threading.Thread | None = None
         self._aside_turn = threading.Lock()
 
+    def before_fork(self) -> None:
+        # SQLite notes each file's locks in the process. A child would inherit the notes but not the locks.
+        pool = self._engine.pool
+        self._open_at_fork = bool(self._signals) or (isinstance(pool, QueuePool) and pool.checkedout() > 0)
+        if not self._open_at_fork:
+            self._engine.dispose()
+
+    def after_fork_in_child(self) -> None:
+        if self._open_at_fork:
+            _unsafe_files.add(self._path)
+        super().after_fork_in_child()
+
+    @contextmanager
+    def _savepoint(self, connection: Connection, mode: Mode) -> Iterator[Connection]:
+        # After a full disk SQLite rolls everything back, and a new savepoint would commit on its own.
+        if not connection.closed and not _driver(connection).in_transaction:
+            raise self._unusable("an earlier failure has rolled this transaction back")
+        with super()._savepoint(connection, mode):
+            yield connection
+
     @contextmanager
     def _top_level(self, mode: Mode) -> Iterator[Connection]:
+        if self._path in _unsafe_files:
+            raise UnavailableError(
+                f"This process was forked while {self._path} was in use, so it cannot lock the file safely.",
+                "Fork while no call is running, or start processes with spawn or forkserver.",
+            )
         if not self._prepared:
             try:
                 _create_private(self._path)
@@ -101,8 +138,7 @@ class SqliteStore(SqlStore):
         return 0 if mode == "aside" else self._lock_timeout
 
     def _begin(self, connection: Connection, mode: Mode) -> None:
-        driver = connection.connection.driver_connection
-        assert driver is not None
+        driver = _driver(connection)
         waiting = f"PRAGMA busy_timeout = {round(self._lock_timeout * 1000)}"
         try:
             if not connection.info.get(OWNED):
@@ -111,6 +147,7 @@ class SqliteStore(SqlStore):
                 driver.executescript(
                     "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON"
                 )
+                driver.create_function(ROW_TEST, 2, row_holds, deterministic=True)
                 connection.info[OWNED] = True
             if mode == "read":
                 driver.execute("BEGIN")
@@ -165,6 +202,16 @@ class SqliteStore(SqlStore):
                 self._last_aside.start()
         return done
 
+    def _writes(self, stop: threading.Event) -> Iterator[int | None]:
+        # The number moves whenever another connection commits, and reading it takes microseconds.
+        with closing(sqlite3.connect(f"{self._path.as_uri()}?mode=rw", uri=True)) as connection:
+            seen = None
+            while not stop.is_set():
+                if (version := connection.execute("PRAGMA data_version").fetchone()) != seen:
+                    seen = version
+                    yield None
+                stop.wait(WATCH_SECONDS)
+
     def joined(self, connection: object) -> ProjectStore:
         raise InvalidError(
             "`using` joins a PostgreSQL transaction, and this store is SQLite.",
@@ -198,7 +245,7 @@ class SqliteStore(SqlStore):
             "Nothing was written. Try again, or end the process that left a transaction open.",
         )
 
-    def _unusable(self, cause: BaseException) -> UnavailableError:
+    def _unusable(self, cause: BaseException | str) -> UnavailableError:
         return UnavailableError(
             f"The store at {self._path} cannot be used: {cause}",
             "Check the file, its permissions and the free space, or set TODO_ENGINE_DATABASE_URL to another.",

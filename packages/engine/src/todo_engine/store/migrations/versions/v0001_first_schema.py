@@ -91,6 +91,14 @@ def upgrade() -> None:
     index("change", "change_by_session", "enterprise session cursor")
     index("change", "change_by_time", "enterprise at cursor")
     table(
+        "flow",
+        *required(number, "enterprise owner amount completed"),
+        *required(bytewise, "day"),
+        *required(sa.SmallInteger, "status"),
+        *required(sa.Double, "points"),
+        key="enterprise owner day status",
+    )
+    table(
         "member",
         *required(number, "enterprise pk"),
         *required(bytewise, "uuid"),
@@ -102,6 +110,7 @@ def upgrade() -> None:
         *optional(sa.Text, "email avatar_url external_id"),
         *optional(number, "github_id"),
         *optional(sa.Text, "projects"),
+        *required(sa.Text, "members"),
         key="enterprise pk",
         unique="enterprise uuid",
     )
@@ -110,6 +119,7 @@ def upgrade() -> None:
         *required(number, "enterprise"),
         *required(bytewise, "key"),
         *required(moment, "created_at"),
+        *optional(sa.Text, "scope"),
         *required(sa.Text, "fingerprint result"),
         key="enterprise key",
     )
@@ -119,7 +129,8 @@ def upgrade() -> None:
         *required(number, "enterprise"),
         *required(bytewise, "key_hash uuid"),
         *required(number, "actor"),
-        *optional(number, "acting_for project item"),
+        *optional(number, "acting_for"),
+        *optional(sa.Text, "project item"),
         *required(moment, "created_at seen_at"),
         key="enterprise key_hash",
     )
@@ -127,10 +138,12 @@ def upgrade() -> None:
     index("session", "session_directory", "key_hash")
     table(
         "tally",
-        *required(number, "enterprise project amount"),
-        *required(sa.Text, "level type"),
+        *required(number, "enterprise project owner amount"),
+        *required(bytewise, "facet level type"),
         *required(sa.SmallInteger, "status priority"),
-        key="enterprise project status priority level type",
+        *required(sa.Boolean, "blocked"),
+        *required(sa.Double, "points"),
+        key="enterprise facet project owner status priority level type blocked",
     )
     table(
         "project",
@@ -141,12 +154,82 @@ def upgrade() -> None:
         *required(sa.Text, "name status"),
         *optional(number, "owner"),
         *required(number, "retired_number"),
-        *required(sa.Text, "tech_stack description"),
+        *required(sa.Text, "tech_stack stages description"),
         key="enterprise pk",
         unique="enterprise key, enterprise uuid",
         refers="owner:member",
     )
     index("project", "project_directory", "uuid")
+    table(
+        "document",
+        *required(number, "enterprise pk"),
+        *required(bytewise, "uuid"),
+        *required(moment, "created_at updated_at"),
+        *optional(number, "project"),
+        *required(bytewise, "name_key"),
+        *optional(moment, "deleted_at"),
+        *required(sa.Text, "kind title body"),
+        key="enterprise pk",
+        unique="enterprise uuid",
+        refers="project:project",
+    )
+    index("document", "document_by_name", "enterprise name_key project")
+    index("document", "document_by_project", "enterprise project pk")
+    table(
+        "milestone",
+        *required(number, "enterprise pk"),
+        *required(bytewise, "uuid"),
+        *required(moment, "created_at updated_at"),
+        *optional(number, "project"),
+        *required(bytewise, "name_key"),
+        *optional(moment, "deleted_at"),
+        *required(sa.SmallInteger, "status"),
+        *optional(bytewise, "due_date"),
+        *required(sa.Text, "name description"),
+        key="enterprise pk",
+        unique="enterprise uuid",
+        refers="project:project",
+    )
+    index("milestone", "milestone_by_name", "enterprise name_key project")
+    index("milestone", "milestone_by_project", "enterprise project pk")
+    table(
+        "release",
+        *required(number, "enterprise pk"),
+        *required(bytewise, "uuid"),
+        *required(moment, "created_at updated_at"),
+        *optional(number, "project"),
+        *required(bytewise, "name_key"),
+        *optional(moment, "deleted_at"),
+        *required(sa.SmallInteger, "status"),
+        *optional(bytewise, "due_date"),
+        *optional(sa.Text, "version"),
+        *required(sa.Text, "name description"),
+        key="enterprise pk",
+        unique="enterprise uuid",
+        refers="project:project",
+    )
+    index("release", "release_by_name", "enterprise name_key project")
+    index("release", "release_by_project", "enterprise project pk")
+    table(
+        "sprint",
+        *required(number, "enterprise pk"),
+        *required(bytewise, "uuid"),
+        *required(moment, "created_at updated_at"),
+        *optional(number, "project"),
+        *required(bytewise, "name_key"),
+        *optional(moment, "deleted_at"),
+        *required(sa.SmallInteger, "status"),
+        *required(sa.Text, "name goal"),
+        *optional(bytewise, "start_date end_date"),
+        *optional(moment, "started_at completed_at"),
+        *required(number, "carried_over"),
+        *required(sa.Double, "carried_points"),
+        key="enterprise pk",
+        unique="enterprise uuid",
+        refers="project:project",
+    )
+    index("sprint", "sprint_by_name", "enterprise name_key project")
+    index("sprint", "sprint_by_project", "enterprise project pk")
     table(
         "work_item",
         *required(number, "enterprise pk"),
@@ -158,42 +241,57 @@ def upgrade() -> None:
         *required(sa.SmallInteger, "status priority demand pull urgency"),
         *required(sa.Double, "order"),
         *required(sa.Boolean, "blocked parked workable"),
-        *optional(number, "parent assignee creator holder holder_for deleted_with"),
+        *optional(number, "parent assignee creator holder holder_for deleted_with sprint milestone release"),
+        *optional(bytewise, "stage"),
         *required(
             number,
             "child_count open_children done_children comment_count links_in links_out "
             "open_prerequisites waiters",
         ),
         *optional(sa.Double, "points estimate_hours"),
-        *optional(sa.Date, "start_date due_date defer_until wakes_on"),
-        *required(sa.Date, "due_rank"),
+        *optional(bytewise, "start_date due_date defer_until wakes_on"),
+        *required(bytewise, "due_rank"),
         *optional(bytewise, "claim_session"),
         *optional(moment, "claimed_at lease_until started_at finished_at deleted_at"),
-        *required(sa.Text, "labels references acceptance_criteria metadata description"),
+        *required(sa.Text, "documents labels references acceptance_criteria metadata description"),
         key="enterprise pk",
         unique="enterprise project number, enterprise uuid",
-        refers="assignee:member creator:member holder:member holder_for:member parent:work_item "
-        "project:project",
+        refers="assignee:member creator:member holder:member holder_for:member milestone:milestone "
+        "parent:work_item project:project release:release sprint:sprint",
     )
     index(
         "work_item",
         "work_item_by_assignee",
-        "enterprise assignee status priority order pk",
+        "enterprise assignee status priority order pk project level type blocked deleted_at",
         "assignee IS NOT NULL",
     )
+    index("work_item", "work_item_by_deletion", "enterprise project deleted_at", "deleted_at IS NOT NULL")
+    index(
+        "work_item",
+        "work_item_by_due",
+        "enterprise project due_date",
+        "deleted_at IS NULL AND finished_at IS NULL AND due_date IS NOT NULL",
+    )
+    index("work_item", "work_item_by_finish", "enterprise project finished_at", "finished_at IS NOT NULL")
     index("work_item", "work_item_by_holder", "enterprise holder", "holder IS NOT NULL")
     index(
         "work_item",
         "work_item_by_list",
-        "enterprise status priority order pk project level type",
+        "enterprise status priority order pk project level type blocked",
         "deleted_at IS NULL",
+    )
+    index(
+        "work_item",
+        "work_item_by_milestone",
+        "enterprise milestone status priority order pk project level type blocked deleted_at",
+        "milestone IS NOT NULL",
     )
     index("work_item", "work_item_by_parent", "enterprise parent order pk", "parent IS NOT NULL")
     index("work_item", "work_item_by_path", "enterprise path")
     index(
         "work_item",
         "work_item_by_project_list",
-        "enterprise project status priority order pk level type",
+        "enterprise project status priority order pk level type blocked",
         "deleted_at IS NULL",
     )
     index(
@@ -205,15 +303,34 @@ def upgrade() -> None:
     index(
         "work_item", "work_item_by_queue", "enterprise urgency due_rank -waiters order pk", "workable = true"
     )
+    index(
+        "work_item",
+        "work_item_by_release",
+        "enterprise release status priority order pk project level type blocked deleted_at",
+        "release IS NOT NULL",
+    )
     index("work_item", "work_item_by_session", "enterprise claim_session", "claim_session IS NOT NULL")
+    index(
+        "work_item",
+        "work_item_by_sprint",
+        "enterprise sprint status priority order pk project level type blocked deleted_at",
+        "sprint IS NOT NULL",
+    )
+    index(
+        "work_item",
+        "work_item_by_stage",
+        "enterprise stage status priority order pk project level type blocked deleted_at",
+        "stage IS NOT NULL",
+    )
     index("work_item", "work_item_by_update", "enterprise project updated_at pk")
     table(
         "comment",
         *required(number, "enterprise pk"),
         *required(bytewise, "uuid"),
         *required(moment, "created_at updated_at"),
-        *required(number, "item author"),
+        *required(number, "item author project"),
         *optional(number, "acting_for"),
+        *optional(moment, "deleted_at"),
         *required(sa.Text, "body"),
         key="enterprise pk",
         unique="enterprise uuid",
@@ -230,15 +347,16 @@ def upgrade() -> None:
     index("link", "link_by_target", "enterprise target type source")
     if schema():
         op.execute(
-            "CREATE TABLE todo_engine.search (enterprise bigint, pk bigint, words tsvector NOT "
-            "NULL, PRIMARY KEY (enterprise, pk))"
+            "CREATE TABLE todo_engine.search (enterprise bigint, pk bigint, kind text NOT NULL, "
+            "words tsvector NOT NULL, PRIMARY KEY (enterprise, pk))"
         )
         op.execute(
             "CREATE INDEX search_by_word ON todo_engine.search USING gin (words) WITH "
             "(gin_pending_list_limit = 256)"
         )
+        op.execute("ALTER TABLE todo_engine.search ALTER enterprise SET (n_distinct = 1)")
     else:
         op.execute(
-            'CREATE VIRTUAL TABLE search USING fts5(title, body, tokenize = "ascii tokenchars '
-            "'_'\", detail = column, columnsize = 0)"
+            'CREATE VIRTUAL TABLE search USING fts5(words, kind UNINDEXED, tokenize = "ascii '
+            "tokenchars '_'\", detail = none, columnsize = 0)"
         )

@@ -1,0 +1,114 @@
+"""Create, get, update, list and delete, once for every plain entity."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, TypeVar, cast
+
+from attrs import evolve, fields_dict, frozen
+
+from todo_engine.domain.errors import ConflictError, ForbiddenError, InvalidError, quoted
+from todo_engine.domain.item_views import Deletion
+from todo_engine.domain.items import LIVE, Item
+from todo_engine.domain.members import name_key
+from todo_engine.domain.planning import CURRENT, DocumentRecord, PlainRecord
+from todo_engine.domain.query import Matches, equal, one_of
+from todo_engine.domain.records import pk_of
+from todo_engine.domain.words import Term, citation_tag
+from todo_engine.runtime.paging import Page, PageCall, read_page
+from todo_engine.runtime.work import Work
+from todo_engine.workflow import plain_names
+from todo_engine.workflow.item_fields import is_none
+from todo_engine.workflow.progress import progress_of
+from todo_engine.workflow.propagation import Propagation
+
+P = TypeVar("P", bound=PlainRecord)
+T = TypeVar("T")
+Row = TypeVar("Row")
+View = TypeVar("View")
+
+
+@frozen
+class Plain(Generic[P, Row, View]):
+    kind: type[P]
+    row: type[Row]
+    view: type[View]
+    # The view's fields that neither the record nor its progress has.
+    details: Callable[[Work, P], Mapping[str, Any]] = lambda work, record: {}
+    check: Callable[[P], None] = lambda record: None
+
+    def find(self, work: Work, name: str) -> P:
+        return plain_names.find(work, self.kind, name)
+
+    def create(self, work: Work, fields: Mapping[str, Any]) -> View:
+        values = dict(fields)
+        key = values.pop("project", None)
+        at_enterprise = self.kind is DocumentRecord and (is_none(key) if key else work.focus.project is None)
+        project = None if at_enterprise else work.project(key).pk
+        return self.show(
+            work, self.save(work, None, self.kind(**work.ledger.identity(), project=project, **values))
+        )
+
+    def get(self, work: Work, name: str) -> View:
+        return self.show(work, self.find(work, name))
+
+    def update(self, work: Work, name: str, fields: Mapping[str, Any]) -> View:
+        old = self.find(work, name)
+        return self.show(work, self.save(work, old, evolve(old, **fields)))
+
+    def list(self, work: Work, project: str | None, call: PageCall, **filters: Any) -> Page[Row]:
+        place = pk_of(work.focus.project if project is None else work.project(project))
+        where = plain_names.within(work, self.kind, place)
+        where += [one_of(name, values) for name, values in filters.items() if values]
+        return read_page(
+            work.ledger, self.kind, where, self.kind.ORDER, call, lambda found: self.rows(work, found)
+        )
+
+    def delete(self, work: Work, name: str) -> Deletion:
+        """The items that point to it stay, and point to it no longer."""
+        old = self.find(work, name)
+        self.save(work, old, evolve(old, deleted_at=work.now), "deleted")
+        field, propagation, cause = old.ITEM_FIELD, Propagation(work.ledger), work.ledger.last_change
+        is_cited = isinstance(old, DocumentRecord)
+        pointing = Matches(((Term(citation_tag(old.pk)),),)) if is_cited else equal(field, old.pk)
+        for item in work.ledger.find(Item, pointing):
+            value: Any = tuple(pk for pk in item.documents if pk != old.pk) if is_cited else None
+            propagation.write(item, evolve(item, **{field: value}), "updated", cause=cause)
+        return Deletion(id=old.label, deleted=1)
+
+    def save(self, work: Work, old: P | None, new: P, action: str | None = None) -> P:
+        kind, new = self.kind.KIND, evolve(new, name_key=name_key(new.label))
+        if new.project is None and work.identity.projects is not None:
+            raise ForbiddenError(
+                f"Only a member who sees every project can write the enterprise's {kind}s.", "Pass `project`."
+            )
+        if old is None or old.name_key != new.name_key:
+            if new.name_key in ("none", CURRENT):
+                raise InvalidError(
+                    f"{quoted(new.label)} cannot name a {kind}: filters use that word.",
+                    "Choose another name.",
+                )
+            if work.ledger.first(
+                self.kind, LIVE, equal("project", new.project), equal("name_key", new.name_key)
+            ):
+                raise ConflictError(
+                    f"There is already a {kind} {quoted(new.label)}.",
+                    f"Choose another name, or use {kind}_update.",
+                )
+        self.check(new)
+        return work.roster.save(old, new, action)
+
+    def show(self, work: Work, record: P) -> View:
+        return self._all(work, self.view, [record], self.details(work, record))[0]
+
+    def rows(self, work: Work, records: Sequence[P]) -> Sequence[Row]:
+        return self._all(work, self.row, records)
+
+    def _all(
+        self, work: Work, view: type[T], records: Sequence[P], details: Mapping[str, Any] | None = None
+    ) -> Sequence[T]:
+        extras: Sequence[Mapping[str, Any]] = [details or {}] * len(records)
+        if "progress" in fields_dict(cast(Any, view)):
+            extras = [
+                {"progress": each, **(details or {})}
+                for each in progress_of(work, records, [each.project for each in records])
+            ]
+        return work.show.all(view, records, extras)
