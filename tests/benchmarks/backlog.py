@@ -42,6 +42,7 @@ NOUNS = [
 # One description in a hundred has the rare word, and nearly all have the common one.
 RARE_WORD, COMMON_WORD = "zebrafish", "should"
 HISTORY_DAYS = 180
+PERIODS = 12
 
 
 class Writer:
@@ -96,15 +97,30 @@ def fill(url, size):
         admin.project.create(key="BEN", description=writer.prose(100), tech_stack=["Python", "PostgreSQL"])
         admin.project.create(key="OPS")
         todo, made = engine.connect(scope=SCOPE, actor=PEOPLE[0]), 0
+        _add_plan(todo, writer)
         while made < size:
             clock.now = datetime.now(UTC) - timedelta(days=HISTORY_DAYS * (1 - made / size))
+            period = made * PERIODS // size
+            if todo.sprint.get(id=f"Sprint {period}").status == "planned":
+                if period:
+                    todo.sprint.close(carry_to="none")
+                todo.sprint.start(id=f"Sprint {period}")
             with todo.transaction():
                 made += _add_epic(
-                    todo, writer, min(size - made, 60), done_share=max(0.0, 0.9 - 1.2 * made / size)
+                    todo, writer, min(size - made, 60), period, done_share=max(0.0, 0.9 - 1.2 * made / size)
                 )
 
 
-def _add_epic(todo, writer, count, done_share):
+def _add_plan(todo, writer):
+    for period in range(PERIODS):
+        todo.sprint.create(name=f"Sprint {period}", goal=writer.prose(10))
+        todo.milestone.create(name=f"Milestone {period}", description=writer.prose(40))
+        todo.release.create(name=f"Release {period}", version=f"1.{period}")
+        todo.document.create(title=f"Requirement {period}", kind="requirement", body=writer.prose(200))
+    todo.document.create(title="Code style", kind="standard", body=writer.prose(300))
+
+
+def _add_epic(todo, writer, count, period, done_share):
     chance = writer.random.random
     epic = todo.work_item.create(title=writer.title(), type="epic", description=writer.prose(120))
     story, tasks = None, []
@@ -115,6 +131,10 @@ def _add_epic(todo, writer, count, done_share):
         fields = writer.task() | {"parent": story.id if chance() < 0.75 else None}
         if tasks and chance() < 1 / 3:
             fields["depends_on"] = [writer.random.choice(tasks[-10:]).id]
+        for name in ("sprint", "milestone", "release"):
+            fields[name] = f"{name} {period}" if chance() < 0.4 else None
+        if chance() < 0.1:
+            fields["documents"] = [f"Requirement {period}"]
         if chance() < 0.3:
             fields["acceptance_criteria"] = [writer.prose(6) for _ in range(3)]
         if chance() < 0.1:

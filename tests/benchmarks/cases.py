@@ -3,13 +3,17 @@
 import random
 import uuid
 
-from tests.benchmarks.backlog import COMMON_WORD, PEOPLE, RARE_WORD, Writer
+from tests.benchmarks.backlog import COMMON_WORD, NOUNS, PEOPLE, RARE_WORD, Writer
+from todo_engine import RESOURCES
+
+PLAIN = {"sprint": "Sprint", "milestone": "Milestone", "release": "Release", "document": "Requirement"}
 
 
 class Cases:
     def __init__(self, todo, size):
         self.todo = todo
         self.size = size
+        self.cursor = None
         self.random = random.Random()
         self.writer = Writer(seed=1)
         self.writer.random = self.random
@@ -40,6 +44,45 @@ class Cases:
     def unique(self):
         return f"N{uuid.uuid4().hex[:12]}"
 
+    def last_page(self):
+        if self.cursor is None:
+            self.cursor = self.todo.task.list(offset=self.todo.task.list().total - 30, limit=1).next_cursor
+        return {"cursor": self.cursor}
+
+    def side_sprint(self):
+        if self.todo.sprint.current(project="OPS").sprint:
+            self.todo.sprint.close(scope="OPS")
+        return self.todo.sprint.create(name=self.unique(), project="OPS").id
+
+    def plain_writes(self, kind):
+        def new():
+            return {"title" if kind == "document" else "name": self.unique(), "project": "OPS"}
+
+        def made():
+            return {"id": self.todo.call(f"{kind}_create", new()).id}
+
+        def renamed():
+            return made() | {name: value for name, value in new().items() if name != "project"}
+
+        return {f"{kind}_create": new, f"{kind}_update": renamed, f"{kind}_delete": made}
+
+    def resources(self):
+        search = "colaflow://issues.search"
+        return {
+            **{resource.uri: dict for resource in RESOURCES},
+            "work-item://{id}": lambda: {"id": self.any_item()},
+            "colaflow://issues.get/{id}": lambda: {"id": self.any_item()},
+            "colaflow://projects.get/{id}": lambda: {"id": "BEN"},
+            "colaflow://sprints.get/{id}": lambda: {"id": "Sprint%205"},
+            f"{search}?status=InProgress&priority=High": dict,
+            f"{search}?type=Bug&priority=Critical": dict,
+            f"{search}?assignee=ada&status=Todo": dict,
+            f"{search}?q={RARE_WORD}": dict,
+            f"{search}?q={COMMON_WORD}": dict,
+            f"{search}?q={{word}}": lambda: {"word": self.random.choice(NOUNS)},
+            f"{search}?q={COMMON_WORD}&type=Bug&priority=Critical": dict,
+        }
+
     def all(self):
         """By label, which starts with the name of the operation, or is a resource's URI."""
         writer = self.writer
@@ -59,6 +102,27 @@ class Cases:
             "task_list updated": lambda: {"updated_since": "2d", "sort": "-updated"},
             "work_item_list": lambda: {"level": "work"},
             "work_item_list children": lambda: {"parent": self.existing(type="story")},
+            "task_list sprint": lambda: {"sprint": "current"},
+            "task_list two statuses": lambda: {"status": ["in_review", "done"]},
+            "task_list blocked": lambda: {"blocked": True},
+            "task_list by priority": lambda: {"sort": "priority"},
+            "task_list by due date": lambda: {"sort": "due"},
+            "task_list newest": lambda: {"sort": "-created"},
+            "task_list in an epic": lambda: {"scope": self.existing(type="epic")},
+            "task_list last page": self.last_page,
+            "scope_search rare word": lambda: {"query": RARE_WORD},
+            "scope_search common word": lambda: {"query": COMMON_WORD},
+            "scope_search two words": lambda: {"query": " ".join(self.random.sample(NOUNS, 2))},
+            "scope_search start of a word": lambda: {"query": self.random.choice(NOUNS)[:3]},
+            "scope_search any word": lambda: {"query": self.random.choice(writer.words)},
+            "scope_search id": lambda: {"query": self.any_item()},
+            "project_report": dict,
+            "project_spec": dict,
+            "plan_get": dict,
+            "sprint_current": dict,
+            **{f"{kind}_list": dict for kind in PLAIN},
+            **{f"{kind}_get": lambda name=name: {"id": f"{name} 5"} for kind, name in PLAIN.items()},
+            **self.resources(),
             "task_create": writer.task,
             "work_item_create": lambda: writer.task() | {"parent": self.existing(type="story")},
             "task_update": lambda: {"id": self.any_task(), "title": writer.title()},
@@ -86,9 +150,9 @@ class Cases:
             "member_get": lambda: {"id": PEOPLE[1]},
             "member_list": dict,
             "enterprise_get": dict,
-            "project://current/spec": dict,
-            "project://current/tasks": dict,
-            "work-item://{id}": lambda: {"id": self.any_item()},
+            **{label: case for kind in PLAIN for label, case in self.plain_writes(kind).items()},
+            "sprint_start": lambda: {"id": self.side_sprint(), "scope": "OPS"},
+            "sprint_close": lambda: {"id": self.todo.sprint.start(id=self.side_sprint()).id, "scope": "OPS"},
             "project_create": lambda: {"key": self.unique()},
             "member_create": lambda: {"name": self.unique()},
             "member_update": lambda: {"id": PEOPLE[1], "email": f"{self.unique()}@example.com"},

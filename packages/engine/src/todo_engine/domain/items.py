@@ -11,7 +11,7 @@ from todo_engine.domain.projects import KEY_PATTERN
 from todo_engine.domain.query import AllOf, Compare, Condition, equal
 from todo_engine.domain.records import Entity, Record
 from todo_engine.domain.values import FINISHED, ItemType, Level, LinkType, Priority, ReferenceKind, Status
-from todo_engine.domain.words import Searchable, citation_tag, label_tag, metadata_tag
+from todo_engine.domain.words import Searchable, citation_tag, field_tag, label_tag, metadata_tag
 
 FORMER_ID_SPACE = "work_item.former_id"
 LIVE = equal("deleted_at", None)
@@ -132,6 +132,8 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
             "documents",
             "project",
             "deleted_at",
+            "level",
+            "type",
         }
     )
 
@@ -172,7 +174,12 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
 
     def searchable(self) -> Searchable:
         criteria = (criterion.text for criterion in self.acceptance_criteria)
-        tags = [*map(label_tag, self.labels), *map(citation_tag, self.documents)]
+        tags = [
+            field_tag("level", self.level),
+            field_tag("type", self.type),
+            *map(label_tag, self.labels),
+            *map(citation_tag, self.documents),
+        ]
         tags += [metadata_tag(key, value) for key, value in self.metadata.items()]
         body = "\n".join(filter(None, (self.description, *criteria, *self.labels)))
         return Searchable(self.KIND, self.project, self.live, self.title, body, tuple(tags))

@@ -58,10 +58,9 @@ class Matches(NamedTuple):
 
 
 class EachOf(NamedTuple):
-    """`field` has one of a few `values`, for each of which an index has the records in the wanted order."""
+    """Like `AnyOf`, for exclusive conditions whose records an index has in the wanted order."""
 
-    field: str
-    values: tuple[Any, ...]
+    conditions: "tuple[Condition, ...]"
 
 
 Condition: TypeAlias = Compare | AnyOf | AllOf | Not | Among | After | Matches | EachOf

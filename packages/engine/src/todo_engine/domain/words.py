@@ -117,6 +117,10 @@ def project_tag(project: int | None) -> str:
     return f"_project_{project or 0}"
 
 
+def field_tag(field: str, value: str) -> str:
+    return f"_{field}_{value}"
+
+
 def citation_tag(document: int) -> str:
     return f"_cites_{document}"
 

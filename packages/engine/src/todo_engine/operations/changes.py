@@ -12,7 +12,7 @@ from todo_engine.domain.journal import Change, ChangeRecord
 from todo_engine.domain.members import MemberRecord
 from todo_engine.domain.planning import PLAIN_KINDS
 from todo_engine.domain.projects import ProjectRecord
-from todo_engine.domain.query import Among, AnyOf, Compare, Condition, equal, one_of
+from todo_engine.domain.query import Among, AnyOf, Compare, Condition, EachOf, equal, one_of
 from todo_engine.domain.records import Record
 from todo_engine.domain.values import EXACT_TOTAL, LARGEST_PAGE, Name
 from todo_engine.runtime.definition import Group, reads
@@ -69,7 +69,7 @@ class Changes(Group):
         if actor is not None:
             member = work.member(actor)
             by = equal("actor", member.pk)
-            where.append(by if member.kind == "agent" else AnyOf((by, equal("acting_for", member.pk))))
+            where.append(by if member.kind == "agent" else EachOf((by, equal("acting_for", member.pk))))
         if since is not None:
             where += _since(work, str(since))
         position = []

@@ -26,7 +26,13 @@ LARGEST_NUMBER = 2**53
 DEEPEST_JSON = 32
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_SPELLINGS = {"canceled": "cancelled"}
+_SPELLINGS = {
+    "canceled": "cancelled",
+    "createdat": "created",
+    "id": "created",
+    "updatedat": "updated",
+    "duedate": "due",
+}
 _EXPECTED: Mapping[Any, tuple[str, dict[str, str]]] = {
     bool: ("true or false", {"type": "boolean"}),
     int: ("a whole number", {"type": "integer"}),

@@ -16,6 +16,8 @@ from todo_engine.runtime.definition import ReadCall
 from todo_engine.runtime.ledger import Ledger
 
 R = TypeVar("R", bound=Record)
+# As a total: more than is worth counting.
+MANY = -1
 T_co = TypeVar("T_co", covariant=True)
 
 
@@ -55,16 +57,22 @@ def read_page(
     present: Callable[[list[R]], Sequence[T_co]],
     *,
     total: int | None = None,
+    runs: Sequence[Condition] = (),
     whole: type[Record] | None = None,
 ) -> Page[T_co]:
-    """`total` is the count, if it is known. `whole` is the record that has the sort fields `kind` lacks."""
+    """`total` is the count or `MANY`, if it is known. `runs` narrow the search for the page's rows.
+
+    `whole` is the record that has the sort fields which `kind` lacks.
+    """
     # A field that has one value says nothing of the order, and would keep a cursor from using the index.
     pinned = {each.field for each in where if isinstance(each, Compare) and each.operator == "="}
     order = tuple(field for field in order if field.lstrip("-") not in pinned) or order
     size, cursor, offset = page_size(call), call.get("cursor"), call.get("offset") or 0
     after = [] if cursor is None else [After(order, _position(str(cursor), whole or kind, order))]
     records = (
-        [] if total == 0 else ledger.find(kind, *where, *after, order=order, limit=size + 1, offset=offset)
+        []
+        if total == 0
+        else ledger.find(kind, *where, *runs, *after, order=order, limit=size + 1, offset=offset)
     )
     next_cursor = None
     if len(records) > size:
@@ -75,13 +83,14 @@ def read_page(
         next_cursor = _cursor(last, order)
     elif cursor is None and (records or not offset):
         total = offset + len(records)
-    if total is not None:
-        return Page(items=tuple(present(records)), total=total, next_cursor=next_cursor)
-    counted = ledger.store.count(kind, *where, most=EXACT_TOTAL + 1)
+    is_lower_bound = total == MANY
+    if total is None:
+        total = ledger.store.count(kind, *where, most=EXACT_TOTAL + 1)
+        is_lower_bound = total > EXACT_TOTAL
     return Page(
         items=tuple(present(records)),
-        total=counted,
-        total_is_lower_bound=counted > EXACT_TOTAL,
+        total=EXACT_TOTAL + 1 if is_lower_bound else total,
+        total_is_lower_bound=is_lower_bound,
         next_cursor=next_cursor,
     )
 

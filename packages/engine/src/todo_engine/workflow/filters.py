@@ -11,14 +11,26 @@ from todo_engine.domain.items import Item, LinkRecord
 from todo_engine.domain.planning import DocumentRecord, MilestoneRecord, ReleaseRecord, SprintRecord
 from todo_engine.domain.query import Among, AnyOf, Compare, Condition, Matches, Not, equal, one_of
 from todo_engine.domain.readiness import ready
-from todo_engine.domain.values import EXACT_TOTAL
-from todo_engine.domain.words import Term, citation_tag, kind_tag, label_tag, metadata_tag, query_terms
+from todo_engine.domain.values import DEFAULT_PAGE, EXACT_TOTAL
+from todo_engine.domain.words import (
+    DELETED,
+    Term,
+    citation_tag,
+    field_tag,
+    kind_tag,
+    label_tag,
+    metadata_tag,
+    project_tag,
+    query_terms,
+)
 from todo_engine.runtime.arguments import moment
 from todo_engine.runtime.work import Work
 from todo_engine.workflow.item_fields import find_stage, is_none
 from todo_engine.workflow.plain_names import find_all
 from todo_engine.workflow.searching import item_by_id
 
+# The index of words knows these too. A `Matches` condition says that over 1,000 items meet it and them.
+INDEXED_WITH_WORDS = ("project", "level", "type")
 # What testing one item's words costs, in units of what gathering one match from the index costs.
 ROW_TEST_COST = 20
 
@@ -113,31 +125,42 @@ def _indexed(work: Work, filters: Mapping[str, Any], projects: list[int] | None)
             each for name in filters["documents"] for each in find_all(work, DocumentRecord, name, projects)
         )
         groups.append(tuple(Term(citation_tag(each.pk)) for each in cited))
-    where = []
-    if "text" in filters:
-        terms = [(term,) for term in query_terms(filters["text"])]
-        if terms and (named := item_by_id(work, filters["text"])):
-            where.append(one_of("pk", [named.pk, *_newest(work, terms)]))
-        elif terms:
-            groups += terms
-        else:
-            return [AnyOf(())]
-    return [*where, _matching(work, groups)] if groups else where
+    terms = [(term,) for term in query_terms(filters["text"])] if "text" in filters else []
+    if "text" in filters and not terms:
+        return [AnyOf(())]
+    if terms and (named := item_by_id(work, filters["text"])):
+        by_id = one_of("pk", [named.pk, *_newest(work, filters, projects, terms)])
+        return [by_id, _matching(work, filters, projects, groups)] if groups else [by_id]
+    return [_matching(work, filters, projects, [*groups, *terms])] if groups or terms else []
 
 
-def _newest(work: Work, groups: Sequence[tuple[Term, ...]]) -> list[int]:
-    matches = Matches((*groups, (Term(kind_tag(Item.KIND)),)))
+def _newest(
+    work: Work, filters: Mapping[str, Any], projects: list[int] | None, groups: Sequence[tuple[Term, ...]]
+) -> list[int]:
+    """The items that match, and meet the filters on `INDEXED_WITH_WORDS`."""
+    allowed = work.identity.projects if projects is None else projects
+    if allowed is not None and not allowed:
+        return []
+    tags = [
+        [field_tag("level", filters["level"])] if "level" in filters else [kind_tag(Item.KIND)],
+        [field_tag("type", each) for each in filters.get("type", ())],
+        [project_tag(each) for each in allowed or ()],
+    ]
+    wanted = (*groups, *(tuple(map(Term, each)) for each in tags if each))
+    matches = Matches((*wanted, (DELETED,))) if filters.get("deleted") else Matches(wanted, (((DELETED,),),))
     return [pk for pk, _ in work.ledger.store.search(matches, EXACT_TOTAL + 1)]
 
 
-def _matching(work: Work, groups: list[tuple[Term, ...]]) -> Condition:
+def _matching(
+    work: Work, filters: Mapping[str, Any], projects: list[int] | None, groups: Sequence[tuple[Term, ...]]
+) -> Condition:
     """A few matches are named outright. For many, how closely they lie says how best to find a page."""
-    found = _newest(work, groups)
+    found = _newest(work, filters, projects, groups)
     if len(found) <= EXACT_TOTAL:
         return one_of("pk", found)
     rows = work.ledger.enterprise.last_pk
     share = len(found) / (rows + 1 - found[-1])
-    return Matches(tuple(groups), by_row=share > math.sqrt(EXACT_TOTAL * ROW_TEST_COST / rows))
+    return Matches(tuple(groups), by_row=share > math.sqrt(DEFAULT_PAGE * ROW_TEST_COST / rows))
 
 
 def ready_now(work: Work) -> Condition:

@@ -1,5 +1,6 @@
-"""A page of items, with its total from the counters where they have it."""
+"""A page of items. Where the counters cover the filters, they give its total and say where its rows are."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
@@ -7,23 +8,27 @@ from typing import Any, cast
 from todo_engine.domain.counts import FACETS, WHOLE_PROJECT, Tally
 from todo_engine.domain.item_views import ItemRow
 from todo_engine.domain.items import LIVE, Item, ItemBrief
-from todo_engine.domain.query import Compare, Condition, equal
-from todo_engine.domain.values import Status
-from todo_engine.runtime.paging import Page, PageCall, read_page
+from todo_engine.domain.query import Compare, Condition, EachOf, Matches, equal
+from todo_engine.domain.values import PRIORITIES, STATUS_ORDER, Status
+from todo_engine.runtime.paging import MANY, Page, PageCall, page_size, read_page
 from todo_engine.runtime.work import Work
-from todo_engine.workflow.filters import conditions
+from todo_engine.workflow.filters import INDEXED_WITH_WORDS, conditions
 from todo_engine.workflow.showing import whole_items
 
+# Each sort's fields, and the fields that come before them in its index.
 SORTS = {
-    "status": ("status", "priority", "order", "pk"),
-    "priority": ("priority", "order", "pk"),
-    "order": ("order", "pk"),
-    "created": ("pk",),
-    "updated": ("updated_at", "pk"),
-    "due": ("due_rank", "pk"),
-    "title": ("title", "pk"),
+    "status": (("status", "priority", "order", "pk"), ()),
+    "priority": (("priority", "order", "pk"), ("status",)),
+    "order": (("order", "pk"), ("status", "priority")),
+    "created": (("pk",), ()),
+    "updated": (("updated_at", "pk"), ("project",)),
+    "due": (("due_rank", "pk"), ("project", "status")),
+    "title": (("title", "pk"), ("project",)),
 }
 TALLIED = ("project", "level", "type", "status", "priority", "blocked")
+MOST_RUNS = 48
+# Sorting this few costs less than reading them in runs.
+FEW = 500
 
 
 def list_items(work: Work, given: Mapping[str, Any]) -> Page[ItemRow]:
@@ -31,35 +36,45 @@ def list_items(work: Work, given: Mapping[str, Any]) -> Page[ItemRow]:
     filters = {
         name: value for name, value in given.items() if value is not None and (value != () or name == "id")
     }
-    where, sort = conditions(work, filters), filters.get("sort", "status")
-    order = tuple(f"-{field}" if sort[0] == "-" else field for field in SORTS[sort.lstrip("-")])
+    where, sort, call = conditions(work, filters), filters.get("sort", "status"), cast(PageCall, filters)
+    order = tuple(f"-{field}" if sort[0] == "-" else field for field in SORTS[sort.lstrip("-")][0])
     counts = None if filters.get("deleted") else _counts(work, where)
-    total = None if counts is None else counts.total()
+    total: int | None = None
+    runs: Sequence[Condition] = ()
+    if counts is not None:
+        total = counts.total()
+        runs = _runs(work, filters, counts) if total > FEW else ()
+    elif where and isinstance(where[-1], Matches) and _are_on(where[:-1], INDEXED_WITH_WORDS):
+        total = MANY
     where.append(Compare("deleted_at", "!=", None) if filters.get("deleted") else LIVE)
-    call, ledger = cast(PageCall, filters), work.ledger
+    known: dict[str, Any] = {"total": total, "runs": runs}
     if filters.get("full"):
         return read_page(
-            ledger, Item, where, order, call, lambda items: whole_items(work, items), total=total
+            work.ledger, Item, where, order, call, lambda items: whole_items(work, items), **known
         )
     return read_page(
-        ledger,
+        work.ledger,
         ItemBrief,
         where,
         order,
         call,
         lambda items: work.show.all(ItemRow, items),
-        total=total,
         whole=Item,
+        **known,
     )
+
+
+def _are_on(where: Sequence[Condition], fields: Sequence[str]) -> bool:
+    return all(isinstance(each, Compare) and each.field in fields for each in where)
 
 
 def _counts(work: Work, where: Sequence[Condition]) -> Counter[Status] | None:
     """How many items of each status meet the conditions, if the counters know."""
-    plain = [each for each in where if isinstance(each, Compare) and each.field in TALLIED]
     facets = [each for each in where if isinstance(each, Compare) and each.field in FACETS]
-    if len(plain) + len(facets) < len(where) or len(facets) > 1:
+    plain = [each for each in where if each not in facets]
+    if len(facets) > 1 or not _are_on(plain, TALLIED):
         return None
-    if not any(each.field == "project" for each in plain):
+    if not any(_are_on([each], ["project"]) for each in plain):
         plain.append(Compare("project", "in", list(work.roster.projects)))
 
     def summed(facet: str, *owner: Condition) -> Counter[Status]:
@@ -71,3 +86,29 @@ def _counts(work: Work, where: Sequence[Condition]) -> Counter[Status] | None:
     if facets[0].value is None:
         return summed(WHOLE_PROJECT) - summed(facets[0].field)
     return summed(facets[0].field, facets[0]._replace(field="owner"))
+
+
+def _runs(work: Work, filters: Mapping[str, Any], counts: Counter[Status]) -> list[Condition]:
+    """Splits the list into runs that an index has in order, so that no page reads more than its share."""
+    sort = filters.get("sort", "status")
+    statuses = [status for status in STATUS_ORDER[:: -1 if sort[0] == "-" else 1] if counts[status]]
+    fields = list(SORTS[sort.lstrip("-")][1])
+    if sort.lstrip("-") == "status":
+        fields += ["status"] if {"status", "priority"} & filters.keys() or "cursor" not in filters else []
+        if "cursor" not in filters:
+            wanted = filters.get("offset", 0) + page_size(cast(PageCall, filters))
+            statuses = [
+                each
+                for n, each in enumerate(statuses)
+                if sum(map(counts.__getitem__, statuses[:n])) <= wanted
+            ]
+    if "status" in fields and "priority" not in fields and len(filters.get("priority", ())) > 1:
+        fields += ["priority"] if "due" not in sort else []
+    values: dict[str, Sequence[Any]] = {"status": statuses, "priority": filters.get("priority", PRIORITIES)}
+    if "project" in fields:
+        named = [work.project(key) for key in filters.get("project", ())]
+        projects = named or ([work.focus.project] if work.focus.project else work.projects)
+        values["project"] = [each.pk for each in projects]
+    if math.prod(len(values[field]) for field in fields) > MOST_RUNS:
+        return []
+    return [EachOf(tuple(equal(field, value) for value in dict.fromkeys(values[field]))) for field in fields]

@@ -13,7 +13,7 @@ from todo_engine.domain.item_views import ItemRow
 from todo_engine.domain.items import LIVE, UNFINISHED, Item, ItemBrief
 from todo_engine.domain.planning import DocumentRecord, Remaining, SprintRecord
 from todo_engine.domain.projects import ProjectRecord
-from todo_engine.domain.query import Compare, Condition, equal
+from todo_engine.domain.query import Compare, Condition, EachOf, equal
 from todo_engine.domain.records import Record
 from todo_engine.domain.values import FINISHED, LARGEST_PAGE, PRIORITIES, STATUSES, ItemType, Priority, Status
 from todo_engine.runtime.work import Work
@@ -117,12 +117,10 @@ def report(work: Work, project: ProjectRecord, days: int, sprint: SprintRecord |
         counts["blocked"] += amount * (blocked and status not in FINISHED)
     series = list(days_of(work, project.pk, first, today))
     completed = {day: finished for day, _, _, finished in series}
-    late = [
-        here,
-        LIVE,
-        equal("finished_at", None),
-        Compare("due_date", "!=", None),
-        Compare("due_date", "<", today),
+    open_now: list[Condition] = [equal("status", status) for status in STATUSES if status not in FINISHED]
+    late: list[list[Condition]] = [
+        [here, LIVE, status, Compare("due_rank", "<", today)]
+        for status in (*open_now, EachOf(tuple(open_now)))
     ]
     stuck = [here, LIVE, UNFINISHED, equal("blocked", True)]
     wanted = [*within(work, DocumentRecord, project.pk), equal("kind", "requirement")]
@@ -135,7 +133,9 @@ def report(work: Work, project: ProjectRecord, days: int, sprint: SprintRecord |
         by_type={kind: counts[kind] for kind in get_args(ItemType)},
         by_priority={priority: counts[priority] for priority in PRIORITIES},
         by_assignee=_workloads(work, project, counts),
-        overdue=_trouble(work, store.count(Item, *late), late, ("due_date",)),
+        overdue=_trouble(
+            work, sum(store.count(Item, *each) for each in late[:-1]), late[-1], ("due_rank", "pk")
+        ),
         blocked=_trouble(work, counts["blocked"], stuck, ("status", "priority", "order", "pk")),
         throughput=Throughput(
             total=sum(completed.values()),

@@ -101,17 +101,14 @@ class Statements(ABC):
             case Compare(field, sign, value):
                 values.append(value)
                 return "compare", field, sign
-            case AnyOf(parts) | AllOf(parts):
+            case AnyOf(parts) | AllOf(parts) | EachOf(parts):
                 shapes = (self._split(kind, part, enterprise, values) for part in parts)
-                return "any" if isinstance(condition, AnyOf) else "all", *shapes
+                return type(condition).__name__, *shapes
             case Not(part):
                 return "not", self._split(kind, part, enterprise, values)
             case Among(field, other, source, parts):
                 shapes = (self._split(other, part, enterprise, values) for part in parts)
                 return "among", field, other.KIND, source, *shapes
-            case EachOf(field, choices):
-                values.extend(choices)
-                return "each", field, len(choices)
             case After(order, position):
                 values.extend(position)
                 return "after", *order
@@ -128,9 +125,9 @@ class Statements(ABC):
                 return _OPERATORS[sign](table.c[field], constant)
             case ("compare", field, sign):
                 return _OPERATORS[sign](table.c[field], bindparam(next(names), type_=table.c[field].type))
-            case ("any", *parts):
+            case ("AnyOf" | "EachOf", *parts):
                 return or_(false(), *(self._clause(table, part, names) for part in parts))
-            case ("all", *parts):
+            case ("AllOf", *parts):
                 return and_(true(), *(self._clause(table, part, names) for part in parts))
             case ("not", part):
                 return not_(func.coalesce(self._clause(table, part, names), false(), type_=Boolean))
@@ -138,10 +135,6 @@ class Statements(ABC):
                 inner = self.tables[other]
                 found = select(inner.c[source]).where(*self._where(inner, tuple(parts), names))
                 return table.c[field].in_(found.correlate(None))
-            case ("each", field, number):
-                return table.c[field].in_(
-                    [bindparam(next(names), type_=table.c[field].type) for _ in range(number)]
-                )
             case ("after", *order):
                 columns = [table.c[field.lstrip("-")] for field in order]
                 position = tuple_(*(bindparam(next(names), type_=column.type) for column in columns))
@@ -171,10 +164,10 @@ class Statements(ABC):
     def _merge(
         self, table: Table, kind: type[Record], shape: Shape, order: tuple[str, ...], limit: int, skipped: int
     ) -> Executable:
-        """Takes the first rows for each value of each `EachOf`, and sorts only those."""
+        """Takes the first rows for each condition of each `EachOf`, and sorts only those."""
         names, choices = (f"p{number}" for number in count()), []
         for part in shape:
-            parts = [("compare", part[1], "=")] * part[2] if part[0] == "each" else [part]
+            parts = part[1:] if part[0] == "EachOf" else [part]
             choices.append([self._clause(table, each, names) for each in parts])
         fields = dict.fromkeys((*fields_dict(kind), *(field.lstrip("-") for field in order)))
         run = select(*(table.c[name] for name in fields)).where(tenant_column(table) == self.tenant)
@@ -206,7 +199,9 @@ class Statements(ABC):
     def _aggregate(
         self, table: Table, kind: type[Record], shape: Shape, function: str, field: str
     ) -> Executable:
-        return select(getattr(func, function)(table.c[field])).where(*self._where(table, shape))
+        # Asked for a bare minimum, a planner walks the field's index until some row meets the conditions.
+        value = table.c[field] + _constant(0) if function == "min" else table.c[field]
+        return select(getattr(func, function)(value)).where(*self._where(table, shape))
 
     def _insert(self, table: Table, kind: type[Record]) -> Executable:
         return table.insert().inline()

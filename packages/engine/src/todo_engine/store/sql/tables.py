@@ -225,8 +225,8 @@ def _declare_work_items(metadata: MetaData) -> None:
     _index(item, "update", "project", "updated_at", "pk")
     _index(item, "finish", "project", "finished_at", where=item.c.finished_at.is_not(None))
     _index(item, "deletion", "project", "deleted_at", where=item.c.deleted_at.is_not(None))
-    is_due = live & item.c.finished_at.is_(None) & item.c.due_date.is_not(None)
-    _index(item, "due", "project", "due_date", where=is_due)
+    _index(item, "due", "project", "status", "due_rank", "pk", where=live)
+    _index(item, "title", "project", "title", "pk", where=live)
 
 
 def _declare_item_parts(metadata: MetaData) -> None:
@@ -291,6 +291,7 @@ def _declare_bookkeeping(metadata: MetaData) -> None:
     _index(change, "project", "project", "cursor")
     _index(change, "item", "item", "cursor")
     _index(change, "actor", "actor", "cursor")
+    _index(change, "person", "acting_for", "cursor", where=change.c.acting_for.is_not(None))
     _index(change, "correlation", "correlation_id", "cursor")
     _index(change, "session", "session", "cursor")
     _index(change, "time", "at", "cursor")

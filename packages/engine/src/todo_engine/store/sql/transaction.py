@@ -68,7 +68,7 @@ class SqlTransaction:
         limit: int | None = None,
         offset: int = 0,
     ) -> list[R]:
-        if limit is not None and any(type(each) is EachOf for each in where):
+        if limit is not None and any(type(each) is EachOf and len(each.conditions) > 1 for each in where):
             return _records(kind, self._run("merge", kind, where, order, limit, offset).all())
         if offset:
             return _records(kind, self._run("skip", kind, where, order, limit, skipped=offset).all())

@@ -11,7 +11,7 @@ ROWS = 1_000_000
 DISTINCT_VALUES = {
     **dict.fromkeys(("enterprise", "level"), 1),
     **dict.fromkeys(("project", "type", "space"), 2),
-    **dict.fromkeys(("status", "priority", "urgency", "due_rank", "waiters", "actor"), 3),
+    **dict.fromkeys(("status", "priority", "urgency", "due_rank", "waiters", "actor", "acting_for"), 3),
     **dict.fromkeys(("assignee", "stage", "facet"), 200),
     **dict.fromkeys(("sprint", "milestone", "release"), 400),
 }

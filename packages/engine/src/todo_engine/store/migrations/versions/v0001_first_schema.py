@@ -87,6 +87,7 @@ def upgrade() -> None:
     index("change", "change_by_actor", "enterprise actor cursor")
     index("change", "change_by_correlation", "enterprise correlation_id cursor")
     index("change", "change_by_item", "enterprise item cursor")
+    index("change", "change_by_person", "enterprise acting_for cursor", "acting_for IS NOT NULL")
     index("change", "change_by_project", "enterprise project cursor")
     index("change", "change_by_session", "enterprise session cursor")
     index("change", "change_by_time", "enterprise at cursor")
@@ -266,12 +267,7 @@ def upgrade() -> None:
         "assignee IS NOT NULL",
     )
     index("work_item", "work_item_by_deletion", "enterprise project deleted_at", "deleted_at IS NOT NULL")
-    index(
-        "work_item",
-        "work_item_by_due",
-        "enterprise project due_date",
-        "deleted_at IS NULL AND finished_at IS NULL AND due_date IS NOT NULL",
-    )
+    index("work_item", "work_item_by_due", "enterprise project status due_rank pk", "deleted_at IS NULL")
     index("work_item", "work_item_by_finish", "enterprise project finished_at", "finished_at IS NOT NULL")
     index("work_item", "work_item_by_holder", "enterprise holder", "holder IS NOT NULL")
     index(
@@ -322,6 +318,7 @@ def upgrade() -> None:
         "enterprise stage status priority order pk project level type blocked deleted_at",
         "stage IS NOT NULL",
     )
+    index("work_item", "work_item_by_title", "enterprise project title pk", "deleted_at IS NULL")
     index("work_item", "work_item_by_update", "enterprise project updated_at pk")
     table(
         "comment",
