@@ -44,6 +44,11 @@ def era(request):
 
 
 @pytest.fixture
+def env(shared_url, acme):
+    return {"TODO_ENGINE_DATABASE_URL": shared_url, "TODO_ENGINE_SCOPE": f"{acme.slug}/WEB"}
+
+
+@pytest.fixture
 def connect(shared_url, acme, clock):
     """Connects a client to a new server, whose default scope is acme's project WEB."""
 
@@ -58,7 +63,9 @@ def connect(shared_url, acme, clock):
                 await serving
 
     @asynccontextmanager
-    async def connected(era="handshake", *, name="cursor", tools=(), requires_key=False, **config):
+    async def connected(
+        era="handshake", *, name="cursor", tools=(), requires_key=False, heard=None, **config
+    ):
         config = {"url": shared_url, "clock": clock, "scope": f"{acme.slug}/WEB"} | config
         with (
             open_engine(**config) as engine,
@@ -69,6 +76,7 @@ def connect(shared_url, acme, clock):
                 mode=MODES[era],
                 client_info=Implementation(name=name, version="1"),
                 cache=None,
+                message_handler=heard,
                 validate_tool_results=False,
                 read_timeout_seconds=60,
             ) as client:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from mcp import MCPError
+from mcp.types import PromptReference, ResourceTemplateReference
 
 from todo_engine import RESOURCES
 
@@ -46,3 +47,21 @@ async def test_a_failed_read_is_a_protocol_error_with_the_engines_as_data(connec
             error = caught.value
             assert (error.code, error.data["code"], error.data["message"]) == (number, code, error.message)
             assert error.data["hint"]
+
+
+async def test_a_templates_arguments_are_completed(connect, era, todo):
+    todo.task.create(title="Fix login")
+    async with connect(era) as client:
+        assert client.server_capabilities.completions is not None
+        listed = (await client.list_resource_templates()).resource_templates
+        templates = {each.name: ResourceTemplateReference(uri=each.uri_template) for each in listed}
+        for template, name, value, expected in (
+            ("work-item", "id", "web-", ["WEB-1"]),
+            ("issues", "status", "In", ["in_progress", "in_review"]),
+        ):
+            result = await client.complete(templates[template], {"name": name, "value": value})
+            assert result.completion.values == expected
+        for ref in (templates["issues"], PromptReference(name="plan")):
+            with pytest.raises(MCPError) as caught:
+                await client.complete(ref, {"name": "colour", "value": ""})
+            assert caught.value.data["code"] == "invalid"

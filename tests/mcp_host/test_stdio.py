@@ -16,11 +16,6 @@ NOT_APPROVED = "Unauthorized. Agent not approved for Enterprise"
 one_store = pytest.mark.parametrize("store_kind", ["sqlite"])
 
 
-@pytest.fixture
-def env(shared_url, acme):
-    return {"TODO_ENGINE_DATABASE_URL": shared_url, "TODO_ENGINE_SCOPE": f"{acme.slug}/WEB"}
-
-
 @pytest.mark.anyio
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 async def test_the_sdk_client_works_through_a_task(env, mode):

@@ -32,6 +32,7 @@ class StdioClient:
         )
         self._ids = itertools.count(1)
         self._answers = {}
+        self._notifications = []
         self._lines = queue.SimpleQueue()
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -66,13 +67,21 @@ class StdioClient:
             return False
         message = json.loads(line)
         assert message["jsonrpc"] == "2.0"
-        self._answers[message.get("id")] = message
+        if "method" in message:
+            self._notifications.append(message)
+        else:
+            self._answers[message.get("id")] = message
         return True
 
     def answer(self, request_id):
         while request_id not in self._answers:
             assert self._receive(), f"The server ended:\n{self.log}"
         return self._answers.pop(request_id)
+
+    def notification(self):
+        while not self._notifications:
+            assert self._receive(), f"The server ended:\n{self.log}"
+        return self._notifications.pop(0)
 
     def request(self, method, **params):
         return self.answer(self.send(method, **params))

@@ -37,6 +37,8 @@ class _Duplex:
             await self._last_answers()
             raise
         match getattr(item, "message", None):
+            case types.JSONRPCRequest(method="subscriptions/listen"):
+                pass  # Its answer comes only when the stream ends, so it is not waited for.
             case types.JSONRPCRequest(id=request_id, method=method):
                 self._unanswered[request_id] = method
             case types.JSONRPCNotification(

@@ -1,6 +1,8 @@
 """The engine's errors, as the protocol carries them."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from mcp import MCPError
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST
@@ -46,3 +48,11 @@ def protocol_error(error: TodoEngineError, protocol_version: str) -> MCPError:
     if isinstance(error, NotFoundError) and protocol_version not in MODERN_PROTOCOL_VERSIONS:
         code = RESOURCE_NOT_FOUND
     return MCPError(code, error.message, error.as_json())
+
+
+@contextmanager
+def as_protocol_error(protocol_version: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise protocol_error(refusal(error), protocol_version) from None

@@ -9,8 +9,9 @@ The daily loop:
 3. task_complete with a note and criteria_met; or task_release with a note, if you stop early.
 
 To plan, make an epic or story with work_item_create, then its tasks with parent and depends_on. \
-Ids look like WEB-42. task_list finds tasks, work_item_get shows any item in full, and change_list \
-says what changed. Lists, task_next and new items follow the scope: scope_get shows it and your \
+Ids look like WEB-42. scope_search finds items, comments and documents by their words: search before \
+you file something new. task_list filters tasks, work_item_get shows any item in full, and change_list \
+says what changed. Lists, search, task_next and new items follow the scope: scope_get shows it and your \
 claims, and scope_set moves it.
 
 Tools list only their common arguments. operation_help shows the rest, and the other operations; \

@@ -1,54 +1,32 @@
 """The MCP server, whatever the transport: each request is one trip to a worker thread."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-import msgspec
 from mcp import types
-from mcp.server import Server, ServerRequestContext
+from mcp.server import Server
 from mcp.server.context import CallNext, HandlerResult
 
 from todo_engine import (
-    LARGEST_REQUEST,
     RESOURCES,
+    InvalidError,
     Todo,
     TooLargeError,
     UnauthorizedError,
     __version__,
     as_json,
 )
-from todo_engine_mcp.errors import logger, protocol_error, refusal
+from todo_engine_mcp.errors import as_protocol_error, logger, protocol_error, refusal
 from todo_engine_mcp.instructions import instructions
 from todo_engine_mcp.resources import ResourceRead, list_resources, list_templates
 from todo_engine_mcp.sessions import Context, Sessions
+from todo_engine_mcp.subscriptions import Subscribers
 from todo_engine_mcp.tool_calls import ToolCall, tool_result, with_way_to_call
-from todo_engine_mcp.tool_list import CONTEXT_KEY, list_tools
+from todo_engine_mcp.tool_list import CONTEXT_KEY, MOVES_SESSION, list_tools
+from todo_engine_mcp.workers import Workers, on_worker, start_workers
 
 T = TypeVar("T")
 HANDSHAKES = ("initialize", "server/discover")
-# Together fewer than the store's pool has connections, so that waiting writes cannot use them up.
-READ_THREADS, WRITE_THREADS = 8, 4
-
-
-@dataclass(frozen=True)
-class Workers:
-    """Writes wait for their enterprise's lock, so they have threads of their own."""
-
-    reads: ThreadPoolExecutor
-    writes: ThreadPoolExecutor
-
-
-@asynccontextmanager
-async def _workers(_: Server[Workers]) -> AsyncIterator[Workers]:
-    with (
-        ThreadPoolExecutor(READ_THREADS, "todo-engine-read") as reads,
-        ThreadPoolExecutor(WRITE_THREADS, "todo-engine-write") as writes,
-    ):
-        yield Workers(reads, writes)
 
 
 def build_server(sessions: Sessions, *, tools: Sequence[str] = ()) -> Server[Workers]:
@@ -56,13 +34,17 @@ def build_server(sessions: Sessions, *, tools: Sequence[str] = ()) -> Server[Wor
     server = Server(
         "todo-engine",
         version=__version__,
-        lifespan=_workers,
+        lifespan=start_workers,
         on_list_tools=handlers.list_tools,
         # The SDK takes a dict for any result, though this argument's type does not say so.
         on_call_tool=handlers.call_tool,  # type: ignore[arg-type]
         on_list_resources=handlers.list_resources,
         on_list_resource_templates=handlers.list_templates,
         on_read_resource=handlers.read_resource,
+        on_completion=handlers.complete,
+        on_subscribe_resource=handlers.subscribers.subscribe,
+        on_unsubscribe_resource=handlers.subscribers.unsubscribe,
+        on_subscriptions_listen=handlers.subscribers.listen,
     )
     # This also drops the SDK's tracing, which costs every call and has no exporter here.
     server.middleware = [handlers.handshake]
@@ -72,6 +54,7 @@ def build_server(sessions: Sessions, *, tools: Sequence[str] = ()) -> Server[Wor
 class _Handlers:
     def __init__(self, sessions: Sessions, tools: list[dict[str, Any]]) -> None:
         self._sessions = sessions
+        self.subscribers = Subscribers(self._session)
         self._tools = types.ListToolsResult.model_validate({"tools": tools})
         self._resources = types.ListResourcesResult(resources=list_resources())
         self._templates = types.ListResourceTemplatesResult(resource_templates=list_templates())
@@ -112,7 +95,14 @@ class _Handlers:
     async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> dict[str, Any]:
         try:
             call = ToolCall.read(params.name, params.arguments or {}, ctx.meta or {})
-            value = await _on_worker(ctx, lambda: call.run(self._session(ctx, call.keys)), writes=call.writes)
+
+            def run() -> tuple[Todo, Any]:
+                todo = self._session(ctx, call.keys)
+                return todo, call.run(todo)
+
+            todo, value = await on_worker(ctx, run, writes=call.writes)
+            if call.name in MOVES_SESSION:
+                self.subscribers.moved(todo)
             return tool_result(value)
         except Exception as error:
             return tool_result(with_way_to_call(refusal(error), self._offer["tools"]), is_error=True)
@@ -120,11 +110,21 @@ class _Handlers:
     async def read_resource(
         self, ctx: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        try:
+        with as_protocol_error(ctx.protocol_version):
             read = ResourceRead.of(params.uri)
-            return await _on_worker(ctx, lambda: read.run(self._session(ctx, read.keys)))
-        except Exception as error:
-            raise protocol_error(refusal(error), ctx.protocol_version) from None
+            return await on_worker(ctx, lambda: read.run(self._session(ctx, read.keys)))
+
+    async def complete(self, ctx: Context, params: types.CompleteRequestParams) -> types.CompleteResult:
+        def suggest() -> tuple[str, ...]:
+            if not isinstance(params.ref, types.ResourceTemplateReference):
+                raise InvalidError("This server has no prompts.", "Give a resource's template as ref.")
+            read = ResourceRead.of(params.ref.uri)
+            todo = self._session(ctx, read.keys)
+            return todo.suggest(read.uri, params.argument.name, params.argument.value)
+
+        with as_protocol_error(ctx.protocol_version):
+            values = await on_worker(ctx, suggest)
+        return types.CompleteResult(completion=types.Completion(values=list(values)))
 
     async def _listing(self, ctx: Context, result: T) -> T:
         await self._admit(ctx, lambda: self._session(ctx).verify())
@@ -136,7 +136,7 @@ class _Handlers:
         An IDE whose handshake or tool list fails does not try again when the database is back.
         """
         try:
-            await _on_worker(ctx, check)
+            await on_worker(ctx, check)
         except Exception as cause:
             error = refusal(cause)
             if isinstance(error, UnauthorizedError | TooLargeError):
@@ -158,15 +158,3 @@ class _Handlers:
                     todo.verify()
                 todo = self._sessions.resume(ctx, key)
         return todo
-
-
-def _on_worker(
-    ctx: ServerRequestContext[Workers, Any], work: Callable[[], T], *, writes: bool = False
-) -> asyncio.Future[T]:
-    if (size := len(msgspec.json.encode(ctx.params))) > LARGEST_REQUEST:
-        raise TooLargeError(
-            f"The request has {size:,} bytes; the limit is {LARGEST_REQUEST:,}.",
-            "Split it into several calls.",
-        )
-    workers = ctx.lifespan_context
-    return asyncio.get_running_loop().run_in_executor(workers.writes if writes else workers.reads, work)

@@ -12,21 +12,29 @@ CONTEXT_KEY = "context_key"
 _COMMON = {
     "scope_get": "",
     "scope_set": "scope_slug",
+    "scope_search": "query kind cursor",
     "task_next": "claim labels type",
     "task_claim": "id take_over",
     "task_complete": "id note criteria_met commit pull_request in_review",
     "task_release": "id note",
-    "task_list": "status priority type assignee labels parent ready blocked text limit cursor",
-    "task_create": "title description type priority assignee parent depends_on labels acceptance_criteria",
-    "task_update": "id title description status priority assignee depends_on add_labels remove_labels",
+    "task_list": "status priority type assignee labels parent ready blocked text limit cursor "
+    "sprint milestone release",
+    "task_create": "title description type priority assignee parent depends_on labels acceptance_criteria "
+    "sprint milestone release",
+    "task_update": "id title description status priority assignee depends_on add_labels remove_labels "
+    "sprint milestone release",
     "work_item_create": "title description type priority parent depends_on",
     "work_item_get": "id",
     "comment_add": "id body",
     "change_list": "since id actor newest_first limit",
     "project_update": "id name description tech_stack status",
+    "milestone_create": "name due_date description",
+    "milestone_update": "id name status due_date description",
+    "release_create": "name version due_date",
+    "release_update": "id name version status due_date",
 }
 # They write no data, but change what the session's later calls do.
-_MOVES_SESSION = {"scope_set"}
+MOVES_SESSION = {"scope_set"}
 _READ_ONLY = {"annotations": {"readOnlyHint": True}}
 _KEY_ARGUMENT = {CONTEXT_KEY: {"type": "string"}}
 
@@ -75,7 +83,7 @@ def _tool(operation: Operation, shown: Sequence[str]) -> dict[str, Any]:
         "name": operation.name,
         "description": operation.summary,
         "inputSchema": schema | {"properties": {name: schema["properties"][name] for name in shown}},
-        **({} if operation.writes or operation.name in _MOVES_SESSION else _READ_ONLY),
+        **({} if operation.writes or operation.name in MOVES_SESSION else _READ_ONLY),
     }
 
 
