@@ -60,3 +60,24 @@ def test_nested_results_show_what_matters(web, todo):
     todo.task.create(title="second", depends_on=["WEB-1"])
     assert re.search(r"unblocked:\n  ID .*\n  WEB-2  second", web.ok("task complete WEB-1").out)
     assert 'status: "todo" -> "done"' in web.ok("change list --id WEB-1").out
+
+
+def test_progress_and_reports_are_put_briefly(web, todo):
+    todo.sprint.create(name="One")
+    todo.task.create(title="first", sprint="One", points=3)
+    todo.task.create(title="second", sprint="One", points=2, depends_on=["WEB-1"])
+    todo.task.complete(id="WEB-1")
+    assert "50%, 1 of 2 done, 3 of 5 points" in web.ok("sprint get One").out
+    assert re.search(r"One +planned +50%, 1 of 2 done\n", web.ok("plan get").out)
+    report = web.ok("project report").out
+    assert re.search(r"by_status +1 todo, 1 done\n", report)
+    assert "(nobody)" in report
+
+
+def test_a_daily_series_shows_the_days_on_which_it_changed():
+    report = {"first_day": "2030-01-01", "cumulative_flow": {"todo": [2, 2, 1], "done": [0, 0, 1]}}
+    assert render(report, 80)[-3:] == [
+        "  DAY         TODO  DONE",
+        "  2030-01-01  2     0",
+        "  2030-01-03  1     1",
+    ]

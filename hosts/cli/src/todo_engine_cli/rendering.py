@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from todo_engine_cli.figures import condensed
 from todo_engine_cli.terminal import (
     hanging,
     harmless,
@@ -43,6 +44,13 @@ def render(result: Record, width: int) -> list[str]:
     return _page(result, width) if {"items", "total"} <= result.keys() else _record(result, width)
 
 
+def change_line(change: Record) -> str:
+    """One entry of the journal on one line, however long."""
+    cells = _cells(change)
+    names = ("cursor", "at", "actor", "action", "entity", "id", CHANGES)
+    return harmless(GAP.join(cells[name] for name in names if cells.get(name)))
+
+
 def _page(page: Record, width: int) -> list[str]:
     rows = page["items"]
     total = f"{'at least ' if page.get('total_is_lower_bound') else ''}{page['total']:,}"
@@ -59,7 +67,7 @@ def _record(record: Record, width: int) -> list[str]:
     fields: dict[str, str] = {}
     sections: dict[str, list[str]] = {}
     inner = width - len(GAP)
-    for name, value in record.items():
+    for name, value in condensed(record).items():
         if _is_empty(value) or (name.endswith("_count") and value == 0):
             continue
         if isinstance(value, dict) and name != VERBATIM:
@@ -134,7 +142,7 @@ def _row(cells: Mapping[str, str], widths: Mapping[str, int]) -> list[str]:
 
 
 def _cells(record: Record) -> dict[str, str]:
-    fields = dict(record)
+    fields = condensed(record, in_row=True)
     if isinstance(fields.get("old"), dict) and isinstance(fields.get("new"), dict):
         fields[CHANGES] = _differences(fields.pop("old"), fields.pop("new"), fields.pop("omitted", ()))
     return {harmless(name): _text(name, value) for name, value in fields.items()}

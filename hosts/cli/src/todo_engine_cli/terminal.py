@@ -27,8 +27,8 @@ def tell(text: str) -> None:
     print(*lines_of(text), sep="\n", file=sys.stderr)
 
 
-def print_json(value: Any, stream: TextIO) -> None:
-    text = json.dumps(value, ensure_ascii=False, indent=2 if stream.isatty() else None)
+def print_json(value: Any, stream: TextIO, *, one_line: bool = False) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=2 if stream.isatty() and not one_line else None)
     print(*map(harmless, text.split("\n")), sep="\n", file=stream)
 
 

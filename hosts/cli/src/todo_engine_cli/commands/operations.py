@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from todo_engine import CATALOG, GROUPS, PIN_FILE, Operation
+from todo_engine_cli.commands import follow
 from todo_engine_cli.commands.examples import examples_of
 from todo_engine_cli.dispatch import choose_verb
 from todo_engine_cli.gateway import open_gateway
@@ -24,10 +25,14 @@ def run(line: Line, word: str) -> bool:
     """Run the operation that starts with `word`. False if there is none."""
     name = word.replace("-", "_")
     # The engine's hints name operations as task_update, so that spelling is a command too.
-    operation = _choose(line, name) if name in GROUPS else CATALOG.get(name)
-    if operation is None:
+    if name in GROUPS:
+        name = f"{name}_{_choose(line, name)}".replace("-", "_")
+    if name == f"{follow.GROUP}_{follow.VERB}":
+        follow.run(line)
+    elif operation := CATALOG.get(name):
+        perform(line, operation, _read_arguments(line, operation))
+    else:
         return False
-    perform(line, operation, _read_arguments(line, operation))
     return True
 
 
@@ -42,11 +47,14 @@ def perform(line: Line, operation: Operation, arguments: Mapping[str, Any]) -> N
         )
 
 
-def _choose(line: Line, group: str) -> Operation:
+def _choose(line: Line, group: str) -> str:
     verbs = {dashed(each.verb): each for each in CATALOG.values() if each.group == group}
     summaries = {verb: each.summary for verb, each in verbs.items()}
     examples = [example for each in verbs.values() for example in examples_of(each.name)[:1]]
-    return verbs[choose_verb(line, dashed(group), GROUPS[group], summaries, examples)]
+    if group == follow.GROUP:
+        summaries[follow.VERB] = follow.SUMMARY
+        examples += follow.EXAMPLES[:1]
+    return choose_verb(line, dashed(group), GROUPS[group], summaries, examples)
 
 
 def _read_arguments(line: Line, operation: Operation) -> dict[str, Any]:
