@@ -70,7 +70,7 @@ class Enrolment:
         return self.anywhere(f"{kind}_get", {"id": name}, scope=scope)
 
     def _enterprise(self, slug: str) -> str:
-        # With the slash it can only be an enterprise, so an empty store does not start one of its own.
+        # With the slash it can only be an enterprise, and not a project of the same name.
         return str(self._ensure("enterprise", slug, {"slug": slug}, f"{slug}/")["slug"])
 
     def _usual_enterprise(self) -> str:
