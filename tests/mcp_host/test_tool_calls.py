@@ -4,7 +4,7 @@ import json
 import pytest
 
 from todo_engine import CATALOG, LARGEST_REQUEST, Todo
-from todo_engine_mcp.server import READ_THREADS, WRITE_THREADS
+from todo_engine_mcp.workers import READ_THREADS, WRITE_THREADS
 
 pytestmark = pytest.mark.anyio
 
