@@ -42,7 +42,7 @@ def _project(project: Json, _: object) -> Json:
 
 
 def _issue_row(row: Json, _: object) -> Json:
-    return row | {"assignee": row.get("assignee"), "project": row["id"].rpartition("-")[0]}
+    return dict(camel(row)) | {"assignee": row.get("assignee"), "project": row["id"].rpartition("-")[0]}
 
 
 def _sprint(sprint: Json | None) -> Json | None:
@@ -79,10 +79,12 @@ COLAFLOW = (
     Resource(
         "colaflow://issues.search",
         "issues",
-        "Epics, stories, tasks and bugs in every project that you may see, unfinished first.",
+        "Epics, stories, tasks and bugs in every project that you may see, unfinished first. "
+        "With full=true, each has its claim: who is working on it.",
         "work_item_list",
         "status priority assignee type project q=text labels sprint milestone release parent ready blocked "
-        "claimedBy=claimed_by sort limit offset cursor",
+        "claimedBy=claimed_by stage dueBefore=due_before updatedSince=updated_since full "
+        "sort limit offset cursor",
         {"scope": WHOLE_ENTERPRISE},
         _page("issues", _issue_row),
     ),

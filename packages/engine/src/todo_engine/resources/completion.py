@@ -37,9 +37,11 @@ class Completions(Group):
         name = operation.group if arguments[argument] == "id" else arguments[argument]
         if name in ITEM_ARGUMENTS:
             return _items(self._work, value.strip()[:200])
+        # A resource with a scope of its own spans the projects, and so do its choices.
+        project = None if "scope" in resource.defaults else pk_of(self._work.focus.project)
         schema = operation.input_schema["properties"][arguments[argument]]
         choices = schema.get("items", schema).get("enum") or _choices(
-            self._work, name, schema["type"], value[:200]
+            self._work, name, schema["type"], value[:200], project
         )
         return tuple(each for each in choices if _plain(each).startswith(_plain(value)))[:LARGEST_PAGE]
 
@@ -52,11 +54,14 @@ def _starting(field: str, start: str) -> Condition:
     return AllOf((Compare(field, ">=", name_key(start)), Compare(field, "<", name_key(start) + "\U0010ffff")))
 
 
-def _choices(work: Work, name: str, value_type: str, start: str) -> list[str]:
+def _choices(work: Work, name: str, value_type: str, start: str, project: int | None) -> list[str]:
     if value_type == "boolean":
         return ["true", "false"]
     if name in ("project", "scope"):
-        return [project.key for project in work.projects]
+        return [each.key for each in work.projects]
+    if name == "stage":
+        projects = (each for each in work.projects if project in (None, each.pk))
+        return list(dict.fromkeys(stage.name for each in projects for stage in each.stages))
     if name in MEMBER_ARGUMENTS:
         found = work.ledger.find(
             Alias, equal("space", NAME_SPACE), _starting("name", start), order=("name",), limit=LARGEST_PAGE
@@ -67,7 +72,7 @@ def _choices(work: Work, name: str, value_type: str, start: str) -> list[str]:
             *(each.name for each in work.roster.members([alias.target for alias in found]).values()),
         ]
     if kind := PLAIN_KINDS.get(name.removesuffix("s")):
-        where = [*within(work, kind, pk_of(work.focus.project)), _starting("name_key", start)]
+        where = [*within(work, kind, project), _starting("name_key", start)]
         labels = (each.label for each in work.ledger.find(kind, *where, order=kind.ORDER, limit=LARGEST_PAGE))
         return [*([CURRENT] if name == "sprint" else []), *dict.fromkeys(labels)]
     return []

@@ -27,12 +27,17 @@ def _attempt(look: Look[T]) -> tuple[Sequence[T], float]:
     return found, 0 if more else QUIET_SECONDS
 
 
+def _goes_on(path: OperationPath, forget_signals: Callable[[], None]) -> bool:
+    # In the other order, the signal of an engine that closes in between would be lost.
+    forget_signals()
+    return not path.services.closed
+
+
 def watch(path: OperationPath, look: Look[T], timeout: float | None = None) -> Generator[T, None, None]:
     """Ends when the engine is closed, or when `timeout` seconds pass with nothing new."""
     woken, last = threading.Event(), monotonic()
     with path.services.store.listening(path.session.open(), woken.set):
-        while not path.services.closed:
-            woken.clear()
+        while _goes_on(path, woken.clear):
             found, patience = _attempt(look)
             if found:
                 yield from found
@@ -53,8 +58,7 @@ async def watch_async(path: OperationPath, look: Look[T], *, pause: float = 0) -
             loop.call_soon_threadsafe(woken.set)
 
     with path.services.store.listening(await asyncio.to_thread(path.session.open), wake):
-        while not path.services.closed:
-            woken.clear()
+        while _goes_on(path, woken.clear):
             found, patience = await asyncio.to_thread(_attempt, look)
             for each in found:
                 yield each
