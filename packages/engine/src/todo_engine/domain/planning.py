@@ -79,7 +79,7 @@ class SprintFields:
     end_date: date | None = None
     started_at: datetime | None = None
     completed_at: datetime | None = None
-    # The unfinished items that closing it moved on. They are not in its progress.
+    # The unfinished items that closing it moved on. Of its progress, only `percent` counts them.
     carried_over: int = 0
     carried_points: float = 0
 

@@ -22,10 +22,10 @@ def snippet(text: str, terms: Sequence[Term]) -> str:
 def _first_match(text: str, terms: Sequence[Term]) -> int | None:
     folded = fold(text)
     words = "|".join(re.escape(term.word) for term in terms)
-    match = re.search(f"(?<![a-z0-9])(?:{words})", folded) or re.search(words, folded)
-    if match is None or len(folded) == len(text):
+    match = re.search(rf"(?<![^\W_])(?:{words})", folded) or re.search(words, folded)
+    if match is None or text.isascii():
         return match.start() if match else None
-    # Folding has changed the length, so the position is walked back: by blocks, then by characters.
+    # Folding can change the length, so the position is walked back: by blocks, then by characters.
     position, left = 0, match.start()
     for step in (BLOCK, 1):
         while position < len(text) and (size := len(fold(text[position : position + step]))) <= left:

@@ -90,8 +90,11 @@ class Members(Group):
         where: Sequence[Condition] = [
             *(one_of(name, several(value)) for name, value in (("kind", kind), ("role", role)) if value),
             *([] if approved is None else [equal("approved", approved)]),
-            *([one_of("pk", work.member(team).members)] if team else []),
         ]
+        if team:
+            if (named := work.member(team)).kind != "team":
+                raise InvalidError(f"{named.name!r} is not a team.", "member_list with kind='team' has them.")
+            where = [*where, one_of("pk", named.members)]
         if project:
             _, listed = work.roster.audience(work.project(project).pk)
             where = [*where, AnyOf((equal("projects", None), one_of("pk", listed)))]

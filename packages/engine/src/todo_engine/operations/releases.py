@@ -4,18 +4,40 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Unpack
 
+from todo_engine.domain.errors import ConflictError, quoted
 from todo_engine.domain.item_views import Deletion
+from todo_engine.domain.items import LIVE
 from todo_engine.domain.planning import Release, ReleaseRecord, ReleaseRow, ReleaseStatus
+from todo_engine.domain.query import Compare, equal
 from todo_engine.domain.values import Markdown, Name
 from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
 from todo_engine.runtime.paging import Page, PageCall
+from todo_engine.runtime.work import Work
 from todo_engine.workflow.inputs import InProject
 from todo_engine.workflow.plain import Plain
 from todo_engine.workflow.release_notes import release_notes
 
 ReleaseId = Annotated[Name, "A release's name or version."]
+
+
+def _check_version(work: Work, release: ReleaseRecord) -> None:
+    """A version finds its release, as a name does."""
+    same = equal("project", release.project), equal("version", release.version), LIVE
+    if release.version and (
+        other := work.ledger.first(ReleaseRecord, *same, Compare("pk", "!=", release.pk))
+    ):
+        raise ConflictError(
+            f"The release {quoted(other.name)} already has the version {quoted(release.version)}.",
+            "Choose another version.",
+        )
+
+
 RELEASES = Plain(
-    ReleaseRecord, ReleaseRow, Release, lambda work, release: {"notes": release_notes(work, release)}
+    ReleaseRecord,
+    ReleaseRow,
+    Release,
+    lambda work, release: {"notes": release_notes(work, release)},
+    _check_version,
 )
 
 

@@ -56,7 +56,7 @@ def _details(work: Work, sprint: SprintRecord) -> dict[str, Any]:
     return {"days_left": ends and (ends - work.now.date()).days, "burndown": burndown(work, sprint)}
 
 
-def _check_dates(sprint: SprintRecord) -> None:
+def _check_dates(_: Work, sprint: SprintRecord) -> None:
     if sprint.start_date and sprint.end_date and sprint.end_date < sprint.start_date:
         raise InvalidError(
             f"The sprint would end ({sprint.end_date}) before it starts ({sprint.start_date}).",

@@ -45,9 +45,14 @@ def edited(work: Work, item: Item, fields: Mapping[str, Any]) -> Item:
 
 
 def _documents(work: Work, item: Item, fields: Mapping[str, Any]) -> tuple[int, ...]:
+    # A project's document can take the title of the enterprise's after the item has cited that one.
+    labels = work.roster.labels(DocumentRecord, item.documents)
+    cited = {name_key(title): pk for pk, (title, _) in labels.items()}
+
     def named(field: str) -> list[int]:
         return [
-            find_in_project(work, DocumentRecord, name, item.project).pk for name in fields.get(field, ())
+            cited.get(name_key(name)) or find_in_project(work, DocumentRecord, name, item.project).pk
+            for name in fields.get(field, ())
         ]
 
     removed = set(named("remove_documents"))
@@ -70,8 +75,9 @@ def with_stage(project: ProjectRecord, item: Item | None, fields: Mapping[str, A
         raise InvalidError(
             f"The stage {quoted(stage.name)} has the status {stage.status}.", "Leave status out."
         )
-    # Going from one stage of a status to the next is not a new claim.
-    moves = item is None or item.status != stage.status
+    # Going from one stage of a status to the next is not a new claim. Naming the stage that it is in is
+    # one, as naming its status is, or two workers who race to a stage would both seem to win.
+    moves = item is None or item.status != stage.status or item.stage == stage.name
     return {**fields, "stage": stage.name, **({"status": stage.status} if moves else {})}
 
 

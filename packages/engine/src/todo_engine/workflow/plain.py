@@ -33,10 +33,11 @@ class Plain(Generic[P, Row, View]):
     view: type[View]
     # The view's fields that neither the record nor its progress has.
     details: Callable[[Work, P], Mapping[str, Any]] = lambda work, record: {}
-    check: Callable[[P], None] = lambda record: None
+    check: Callable[[Work, P], None] = lambda work, record: None
 
     def find(self, work: Work, name: str) -> P:
-        return plain_names.find(work, self.kind, name)
+        """For a write. Projects share names, so only a UUID reaches out of the scope."""
+        return plain_names.find(work, self.kind, name, or_elsewhere=False)
 
     def create(self, work: Work, fields: Mapping[str, Any]) -> View:
         values = dict(fields)
@@ -48,7 +49,7 @@ class Plain(Generic[P, Row, View]):
         )
 
     def get(self, work: Work, name: str) -> View:
-        return self.show(work, self.find(work, name))
+        return self.show(work, plain_names.find(work, self.kind, name, or_elsewhere=True))
 
     def update(self, work: Work, name: str, fields: Mapping[str, Any]) -> View:
         old = self.find(work, name)
@@ -93,7 +94,7 @@ class Plain(Generic[P, Row, View]):
                     f"There is already a {kind} {quoted(new.label)}.",
                     f"Choose another name, or use {kind}_update.",
                 )
-        self.check(new)
+        self.check(work, new)
         return work.roster.save(old, new, action)
 
     def show(self, work: Work, record: P) -> View:

@@ -25,10 +25,12 @@ def within(work: Work, kind: type[PlainRecord], project: int | None) -> list[Con
 def find_in_project(work: Work, kind: type[P], name: str, project: int | None) -> P:
     found = _named(work, kind, name, project)
     if not found:
+        place = "" if project is None else f" in {work.roster.projects[project].key}"
+        if kind is SprintRecord and name_key(name) == CURRENT:
+            raise NotFoundError(f"No sprint is in progress{place}.", "Start one with sprint_start.")
         some = work.ledger.find(
             kind, *within(work, kind, project), order=kind.ORDER, limit=MOST_CHOICES_SHOWN + 1
         )
-        place = "" if project is None else f" in {work.roster.projects[project].key}"
         hint = (
             choices_hint((each.label for each in some), name) if some else f"Make it with {kind.KIND}_create."
         )
@@ -43,10 +45,15 @@ def find_in_project(work: Work, kind: type[P], name: str, project: int | None) -
     return found[0]
 
 
-def find(work: Work, kind: type[P], name: str) -> P:
-    """In the project in scope; or else, like any id, in another that the caller may see."""
+def find(work: Work, kind: type[P], name: str, *, or_elsewhere: bool) -> P:
+    """In the project in scope. `or_elsewhere` falls back to the others that the caller may see."""
     project = None if as_uuid(name) or work.focus.project is None else work.focus.project.pk
-    if project is not None and name_key(name) != CURRENT and not _named(work, kind, name, project):
+    if (
+        or_elsewhere
+        and project is not None
+        and name_key(name) != CURRENT
+        and not _named(work, kind, name, project)
+    ):
         project = None if _named(work, kind, name, None) else project
     return find_in_project(work, kind, name, project)
 

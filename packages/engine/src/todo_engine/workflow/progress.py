@@ -34,10 +34,12 @@ def progress_of(work: Work, records: Sequence[PlainRecord], projects: Sequence[i
             {status: amount, "total": amount, "blocked": amount * (blocked and status not in FINISHED)}
         )
         points[owner][status] += worth
-    return [_progress(amounts[each.pk], points[each.pk]) for each in records]
+    return [_progress(each, amounts[each.pk], points[each.pk]) for each in records]
 
 
-def _progress(amounts: Counter[str], points: dict[str, float]) -> Progress:
+def _progress(record: PlainRecord, amounts: Counter[str], points: dict[str, float]) -> Progress:
+    # Without what it carried over, every closed sprint would seem to have met its plan.
+    carried = record.carried_over if isinstance(record, SprintRecord) else 0
     counts: dict[str, Any] = {
         name: amounts[name] for name in ("total", "done", "in_progress", "in_review", "cancelled", "blocked")
     }
@@ -45,7 +47,7 @@ def _progress(amounts: Counter[str], points: dict[str, float]) -> Progress:
         **counts,
         points=round(sum(points.values()) - points["cancelled"], POINT_DIGITS),
         points_done=round(points["done"], POINT_DIGITS),
-        percent=100 * amounts["done"] // max(1, amounts["total"] - amounts["cancelled"]),
+        percent=100 * amounts["done"] // max(1, amounts["total"] - amounts["cancelled"] + carried),
     )
 
 

@@ -32,4 +32,4 @@ def release_notes(work: Work, release: ReleaseRecord) -> str:
 def as_text(title: str) -> str:
     """A title on one line of Markdown, with no markup of its own."""
     escaped = _MARKUP.sub(r"\\\1", " ".join(title.split()))
-    return re.sub(r"^(\d+(?=[.)] )|(?=[-+]))", r"\1\\", escaped)
+    return re.sub(r"^(\d+(?=[.)](?: |$))|(?=[-+]))", r"\1\\", escaped)
