@@ -130,8 +130,10 @@ def test_no_read_runs_more_queries_for_more_rows(shared_url, clock):
         # A change to the roster empties the process's copy of it, which would hide queries.
         todo.project.update(description=str(len(statements)))
         before = len(statements)
-        read(*arguments)
-        return len(statements) - before
+        result = read(*arguments)
+        # A list that fits in one page skips its count.
+        counted = bool(getattr(result, "next_cursor", None))
+        return len(statements) - before - counted
 
     def costs(todo):
         return {uri: cost(todo, todo.read, uri) for uri in uris} | {
