@@ -43,7 +43,9 @@ def crossings(name, own, far, *, members):
     absent = Names.made_up(like=far)
     for ours, theirs, nobodys in zip(*(CALLS[name](names) for names in (own, far, absent)), strict=True):
         for argument, value in theirs.items():
-            names_member = any(each in str(value) for each in (far.member, far.team, far.enterprise))
+            names_member = any(
+                each in str(value) for each in (far.member, far.team, far.api_key, far.enterprise)
+            )
             if value != ours[argument] and (members or not names_member):
                 yield ours | {argument: value}, ours | {argument: nobodys[argument]}, far, absent
         if "scope" in CATALOG[name].fields.shapes:
@@ -127,8 +129,8 @@ def test_a_viewer_reads_and_cannot_write(acme, identity):
     before = todo.change.list(scope=acme.slug).cursor
     for name, operation in CATALOG.items():
         for call in CALLS[name](own):
-            if operation.is_write(call) or operation.direct_only:
-                with pytest.raises(ForbiddenError, match="role"):
+            if operation.is_write(call) or operation.direct_only or (name == "api_key_list" and call):
+                with pytest.raises(ForbiddenError, match=r"role|admin"):
                     todo.call(name, call)
             else:
                 assert "code" not in outcome(acme.connect(**identity), name, call), name

@@ -21,7 +21,7 @@ NAMES_NOTHING = {
         "external_id",
     ),
     *("start_date", "due_date", "defer_until", "due_before", "updated_since", "since", "cursor"),
-    *("goal", "end_date", "version", "query", "stage", "stages"),
+    *("goal", "expires_at", "end_date", "version", "query", "stage", "stages"),
     *("scope", "correlation_id", "idempotency_key", "of_correlation", "of_session"),
 }
 # Calls that are valid only after another.
@@ -45,6 +45,7 @@ class Names:
     project: str
     member: str
     team: str
+    api_key: str
     parent: str
     item: str
     waiter: str
@@ -66,6 +67,7 @@ class Names:
             "NIL",
             "nobody",
             "no team",
+            str(uuid.uuid4()),
             *(f"NIL-{number}" for number in range(1, 7)),
             *(f"nil {n}" for n in range(5)),
         )
@@ -83,6 +85,7 @@ def furnish(acme, key, word="plain", *, by_uuid=False):
     todo = acme.connect(scope=key)
     member = todo.member.create(name=f"user-{uuid.uuid4().hex[:8]}", projects=["WEB"])
     team = todo.member.create(name=f"team-{uuid.uuid4().hex[:8]}", kind="team", projects=["WEB"])
+    key_id = todo.api_key.create(member=member.name, projects=[key]).id
     todo.project.update(stages=[{"name": word, "status": "todo"}])
     sprint, running = (todo.sprint.create(name=f"{word} {name}") for name in ("sprint", "running"))
     todo.sprint.start(id=running.id)
@@ -111,11 +114,12 @@ def furnish(acme, key, word="plain", *, by_uuid=False):
             todo.project.get().id,
             member.id,
             team.id,
+            key_id,
             *items,
             *(each.id for each in (*plans, document)),
         )
     return Names(
-        acme.slug, key, member.name, team.name, *items, *(each.name for each in plans), document.title
+        acme.slug, key, member.name, team.name, key_id, *items, *(each.name for each in plans), document.title
     )
 
 
@@ -208,6 +212,9 @@ CALLS = {
     "member_ensure": lambda n: [{"external_id": "42", "projects": [n.project]}],
     "member_approve": lambda n: [{"name": "a-new-agent"}],
     "member_revoke": lambda n: [{"name": n.member}],
+    "api_key_create": lambda n: [{"member": n.member, "projects": [n.project]}],
+    "api_key_list": lambda n: [{}, {"member": n.member}],
+    "api_key_revoke": lambda n: [{"id": n.api_key}],
     "enterprise_create": lambda n: [{"slug": "another"}],
     "enterprise_list": lambda n: [{}],
     "enterprise_get": lambda n: [{"id": n.enterprise}],

@@ -28,6 +28,7 @@ GROUPS_IN_HELP = {
     "document": "Requirements, standards, decisions and notes.",
     "project": "Projects, each with its own list of work, and reports.",
     "member": "People, agents and teams.",
+    "api-key": "Keys for HTTP.",
     "enterprise": "Tenants.",
 }
 EXAMPLES = (

@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 from todo_engine.catalog import CATALOG, GROUPS, find_operation
 from todo_engine.client import Todo
+from todo_engine.domain.api_keys import ApiKey
 from todo_engine.domain.enterprises import Enterprise
 from todo_engine.domain.errors import (
     ConflictError,
     ForbiddenError,
+    InternalError,
     InvalidError,
     NotFoundError,
+    RateLimitedError,
     TodoEngineError,
     TooLargeError,
     UnauthorizedError,
@@ -47,6 +50,7 @@ __all__ = [
     "LARGEST_REQUEST",
     "PIN_FILE",
     "RESOURCES",
+    "ApiKey",
     "Change",
     "Comment",
     "Completion",
@@ -57,6 +61,7 @@ __all__ = [
     "Folder",
     "ForbiddenError",
     "Hit",
+    "InternalError",
     "InvalidError",
     "ItemDetail",
     "ItemRow",
@@ -72,6 +77,7 @@ __all__ = [
     "Project",
     "ProjectReport",
     "ProjectStore",
+    "RateLimitedError",
     "Release",
     "Resource",
     "Role",

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from todo_engine.domain.errors import NotFoundError, choices_hint, quoted
+from todo_engine.operations.api_keys import ApiKeys
 from todo_engine.operations.changes import Changes
 from todo_engine.operations.comments import Comments
 from todo_engine.operations.documents import Documents
@@ -34,6 +35,7 @@ _GROUPS = (
     Documents,
     Projects,
     Members,
+    ApiKeys,
     Enterprises,
 )
 

@@ -9,6 +9,7 @@ from attrs import evolve
 
 from todo_engine.catalog import find_operation
 from todo_engine.domain.errors import TodoEngineError
+from todo_engine.operations.api_keys import ApiKeys
 from todo_engine.operations.changes import Changes
 from todo_engine.operations.comments import Comments
 from todo_engine.operations.documents import Documents
@@ -51,6 +52,7 @@ class Todo:
         self.document = Documents(path)
         self.project = Projects(path)
         self.member = Members(path)
+        self.api_key = ApiKeys(path)
         self.enterprise = Enterprises(path)
 
     @property

@@ -8,6 +8,7 @@ from todo_engine.domain.errors import TodoEngineError, UnauthorizedError
 from todo_engine.domain.values import Name
 from todo_engine.runtime.arguments import read_text, shape_of
 from todo_engine.runtime.handshake import NOT_APPROVED, Greeting, NoEnterpriseError
+from todo_engine.runtime.keys import KnownKey, bad_context_key, find_api_key
 from todo_engine.runtime.path import OperationPath
 from todo_engine.runtime.services import Clock, Services
 from todo_engine.runtime.sessions import LiveSession
@@ -73,24 +74,48 @@ class TodoEngine:
                 session.open()
         return self._handle(session)
 
-    def handshake(self, client: str | None, *, scope: str | None = None) -> Todo:
-        """Start a stored session, with a `context_key`, for a protocol client under the name it gave."""
+    def handshake(self, client: str | None, *, scope: str | None = None, api_key: str | None = None) -> Todo:
+        """Start a stored session, with a `context_key`, for a protocol client under the name it gave.
+
+        A host that serves HTTP always passes `api_key`. The client then acts for that key's member.
+        """
+        key = None if api_key is None else self._known_key(api_key)
         try:
             name = _name(client or "", "The client's name")
         except TodoEngineError as error:
             raise UnauthorizedError(NOT_APPROVED, f"{error.message} Send one in clientInfo.") from None
-        session = LiveSession(
-            self._services,
-            Greeting(actor=name, scope=_name(scope, "scope"), from_client=True),
-        )
+        greeting = Greeting(actor=name, scope=_name(scope, "scope"), from_client=True, key=key)
+        session = LiveSession(self._services, greeting)
         session.open()
         session.make_folder_project(self._services.store)
         session.issue_key()
         return self._handle(session)
 
     def resume(self, context_key: str) -> Todo:
-        """The session that `handshake` opened under this key, in any process."""
+        """The session that `handshake` opened under this key, in any process. HTTP uses `authenticate`."""
         return self._handle(LiveSession.resumed(self._services, read_text(context_key, "context_key")))
+
+    def authenticate(self, api_key: str, context_key: str | None = None) -> Todo:
+        """A remote caller: the API key's member, or the session that was opened with that API key.
+
+        Every call checks both keys. After a key's first use, this itself reads nothing.
+        """
+        if not isinstance(context_key, str | None):
+            raise bad_context_key()
+        return self._handle(LiveSession.remote(self._services, self._known_key(api_key), context_key))
+
+    def _known_key(self, api_key: str) -> KnownKey:
+        return find_api_key(self._services.store, self._services.api_keys, api_key)
+
+    def ping(self) -> None:
+        """Raise `UnavailableError` unless the database answers and its schema is current."""
+        with self._services.store.directory() as directory:
+            directory.enterprises(limit=1)
+
+    @property
+    def embedded(self) -> bool:
+        """The store is the personal SQLite one."""
+        return self._services.store.embedded
 
     def _handle(self, session: LiveSession) -> Todo:
         return Todo(OperationPath(self._services, session, self._services.store))

@@ -28,7 +28,9 @@ def is_holder(item: Item, identity: Identity) -> bool:
 
 def may_move_on(item: Item, identity: Identity, now: datetime) -> bool:
     """A task under a live claim is for its holder, or the person that it acts for, to move on."""
-    return not has_live_claim(item, now) or is_holder(item, identity) or item.holder_for == identity.actor.pk
+    return (
+        not has_live_claim(item, now) or is_holder(item, identity) or (item.holder_for, None) == identity.pair
+    )
 
 
 def claimed(item: Item, identity: Identity, session: str, now: datetime, until: datetime | None) -> Item:

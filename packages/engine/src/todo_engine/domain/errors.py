@@ -1,6 +1,6 @@
 """Every refusal, each with a message that names the cause and a hint that says what to do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import ClassVar
 
@@ -24,6 +24,12 @@ class TodoEngineError(Exception):
 
     def as_json(self) -> dict[str, str]:
         return {"code": self.code, "message": self.message, "hint": self.hint}
+
+    @staticmethod
+    def from_json(error: Mapping[str, str]) -> "TodoEngineError":
+        """The error that `as_json` was called on, as a client of a server gets it."""
+        kinds = {kind.code: kind for kind in TodoEngineError.__subclasses__()}
+        return kinds.get(error["code"], InternalError)(error["message"], error.get("hint", ""))
 
 
 class InvalidError(TodoEngineError):
@@ -60,6 +66,25 @@ class TooLargeError(TodoEngineError):
     """The input is past a stated limit."""
 
     code, http_status = "too_large", 413
+
+
+class RateLimitedError(TodoEngineError):
+    """The key has made too many requests."""
+
+    code, http_status = "rate_limited", 429
+
+
+class InternalError(TodoEngineError):
+    """What a host reports in place of a bug, of which the caller learns nothing else."""
+
+    code, http_status = "internal", 500
+
+    def __init__(
+        self,
+        message: str = "todo-engine failed unexpectedly.",
+        hint: str = "The server's log has the cause. Check whether a write took effect before repeating it.",
+    ) -> None:
+        super().__init__(message, hint)
 
 
 class UnavailableError(TodoEngineError):

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from attrs import frozen
 
+from todo_engine.domain.api_keys import ApiKeyRecord
 from todo_engine.domain.records import Entity
 from todo_engine.domain.values import ROLES, MemberKind, Role
 
@@ -82,6 +83,8 @@ class Identity:
 
     actor: MemberRecord
     acting_for: MemberRecord | None = None
+    # Over HTTP, the key can take more away.
+    key: ApiKeyRecord | None = None
 
     @property
     def members(self) -> tuple[MemberRecord, ...]:
@@ -97,18 +100,26 @@ class Identity:
 
     @property
     def role(self) -> Role:
+        if self.key and self.key.read_only:
+            return "viewer"
         return max((member.role for member in self.members), key=ROLES.index)
 
     @cached_property
     def projects(self) -> frozenset[int] | None:
         """The projects that it may see; None for all of them."""
-        lists = [frozenset(member.projects) for member in self.members if member.projects is not None]
+        limits = [*(member.projects for member in self.members), self.key.projects if self.key else None]
+        lists = [frozenset(each) for each in limits if each is not None]
         return frozenset.intersection(*lists) if lists else None
 
     @property
     def is_full_admin(self) -> bool:
         approved = all(member.approved and member.kind != "team" for member in self.members)
         return approved and self.role == "admin" and self.projects is None
+
+    def covers(self, member: MemberRecord) -> bool:
+        """It sees every project that `member` does."""
+        own = self.projects
+        return own is None or (member.projects is not None and own.issuperset(member.projects))
 
     def sees(self, project: int) -> bool:
         return self.projects is None or project in self.projects

@@ -20,6 +20,7 @@ class Session(Record):
     key_hash: str = ""
     actor: int
     acting_for: int | None
+    api_key: int | None = None
     # UUIDs, as the pk of something made in a transaction that rolls back is given out again.
     project: str | None = None
     item: str | None = None

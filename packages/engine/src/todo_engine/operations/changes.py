@@ -6,6 +6,7 @@ from typing import Annotated, Any, Unpack
 import msgspec
 from attrs import evolve, frozen
 
+from todo_engine.domain.api_keys import ApiKeyRecord
 from todo_engine.domain.errors import InvalidError, quoted
 from todo_engine.domain.items import Item, LinkRecord, split_item_id
 from todo_engine.domain.journal import Change, ChangeRecord
@@ -26,7 +27,14 @@ from todo_engine.workflow.filters import time_or_age
 LONGEST_SHOWN_VALUE = 500
 # A correlation id is free text, from a write that the reader may not see.
 NO_CAUSE: dict[str, Any] = {"cause": None, "correlation_id": HIDDEN}
-JOURNALLED: tuple[type[Record], ...] = (Item, LinkRecord, MemberRecord, ProjectRecord, *PLAIN_KINDS.values())
+JOURNALLED: tuple[type[Record], ...] = (
+    Item,
+    LinkRecord,
+    MemberRecord,
+    ProjectRecord,
+    ApiKeyRecord,
+    *PLAIN_KINDS.values(),
+)
 REFERS = {kind.KIND: kind.REFERS for kind in JOURNALLED}
 
 

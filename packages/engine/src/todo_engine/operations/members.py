@@ -181,8 +181,7 @@ class Members(Group):
         return work.show.all(Member, members, [{"teams": tuple(names[pk] for pk in each)} for each in teams])
 
     def _check_within_rights(self, member: MemberRecord) -> None:
-        own = self._work.identity.projects
-        if own is not None and (member.projects is None or not own.issuperset(member.projects)):
+        if not self._work.identity.covers(member):
             raise ForbiddenError(
                 "You can manage only members whose projects are all among your own.",
                 "Ask an admin who sees every project.",

@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -20,6 +21,7 @@ from todo_engine.domain.records import Alias, new_uuid
 from todo_engine.domain.sessions import Session
 from todo_engine.runtime.enrolment import folder_name, found_enterprise
 from todo_engine.runtime.folder import Pin
+from todo_engine.runtime.keys import KnownKey, bad_api_key
 from todo_engine.runtime.ledger import Ledger, Stamp
 from todo_engine.runtime.roster import Roster
 from todo_engine.runtime.services import Services
@@ -40,6 +42,8 @@ class Greeting:
     scope: str | None = None
     # The actor is the name that a protocol client gave, so it acts for the local person whatever it is.
     from_client: bool = False
+    # It has come over HTTP, so nothing about this process and its folder says who or where it is.
+    key: KnownKey | None = None
 
 
 @frozen
@@ -56,6 +60,8 @@ class NoEnterpriseError(InvalidError):
 
 def open_session(services: Services, greeting: Greeting, *, found: bool = True) -> Opening:
     """`found` lets a new embedded store get its first enterprise."""
+    if greeting.key:
+        return _open_remote(services, greeting, greeting.key)
     scope = greeting.scope or services.settings.scope
     folder = None if scope else services.folder
     pin = folder.pin() if folder else None
@@ -74,6 +80,42 @@ def open_session(services: Services, greeting: Greeting, *, found: bool = True) 
             focus, repository = Focus(roster.projects[own] if identity.sees(own) else None), None
         may_make_project = identity.role != "viewer" and identity.projects is None
         return Opening(enterprise, focused(session, focus), repository if may_make_project else None)
+
+
+def _open_remote(services: Services, greeting: Greeting, key: KnownKey) -> Opening:
+    with services.store.read(key.enterprise) as transaction:
+        ledger = Ledger(transaction, services.now())
+        roster = Roster(ledger, services.rosters)
+        session = session_of_key(key, ledger.now)
+        identity = identity_of(session, ledger, roster)
+        if greeting.actor is not None:
+            client = _approved(roster, greeting.actor, ledger.enterprise.slug, from_client=True)
+            person = None if client.pk == key.member else key.member
+            session = evolve(session, uuid=new_uuid(), actor=client.pk, acting_for=person)
+            identity = identity_of(session, ledger, roster)
+        work = Work(ledger, roster, identity, session, lease=services.lease)
+        focus = work.focus_named(greeting.scope) if greeting.scope else work.only_project()
+        return Opening(key.enterprise, focused(session, focus), None)
+
+
+def session_of_key(key: KnownKey, now: datetime) -> Session:
+    """The calls that come with an API key alone count as one session, so they renew each other's claims."""
+    return Session(
+        uuid=key.uuid, actor=key.member, acting_for=None, api_key=key.pk, created_at=now, seen_at=now
+    )
+
+
+def identity_of(session: Session, ledger: Ledger, roster: Roster) -> Identity:
+    """Who a session is now, if its key still works and its members are still approved."""
+    key = None if session.api_key is None else roster.api_key(session.api_key)
+    if key and not key.works_at(ledger.now):
+        raise bad_api_key()
+    person = None if session.acting_for is None else roster.member(session.acting_for)
+    identity = Identity(roster.member(session.actor), person, key)
+    for member in identity.members:
+        if not member.approved or member.kind == "team":
+            raise not_approved(member.name, ledger.enterprise.slug, is_agent=member.kind == "agent")
+    return identity
 
 
 def focused(session: Session, focus: Focus) -> Session:

@@ -113,6 +113,12 @@ class OperationPath:
     def _run_direct(self, operation: Operation, values: Mapping[str, Any]) -> Any:
         """Whoever can open the database is trusted, but a member's role still applies."""
         session = self.session
+        if session.greeting.key:
+            session.verify()
+            raise ForbiddenError(
+                f"{operation.name} needs direct access to the database.",
+                "Run it on the server, with its command line.",
+            )
         with suppress(TodoEngineError):
             session.open(found=False)
         if session.enterprise is not None:

@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 import msgspec
+from attrs import evolve
 
 from todo_engine.domain.errors import ConflictError, quoted
 from todo_engine.domain.journal import Receipt
@@ -25,7 +26,8 @@ def once(
     if receipt is None:
         result = run()
         ledger.store.delete(Receipt, Compare("created_at", "<=", oldest))
-        encoded = msgspec.json.encode(result).decode()
+        secret = getattr(result, "SECRET", None)
+        encoded = msgspec.json.encode(evolve(result, **{secret: None}) if secret else result).decode()
         ledger.add(
             Receipt(
                 key=owned_key,

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from attrs import Factory, define, evolve
 
+from todo_engine.domain.api_keys import ApiKeyRecord
 from todo_engine.domain.members import NAME_SPACE, MemberRecord, name_key
 from todo_engine.domain.planning import PlainRecord
 from todo_engine.domain.projects import ProjectRecord
@@ -29,6 +30,7 @@ class RosterCopy:
     project_names: dict[str, ProjectRecord] | None = None
     # The name and project of each sprint, milestone, release or document.
     labels: dict[int, tuple[str, int | None]] = Factory(dict)
+    api_keys: dict[int, ApiKeyRecord] = Factory(dict)
     teams: dict[int, list[int]] | None = None
     audiences: tuple[int, dict[int, list[int]]] | None = None
 
@@ -76,6 +78,11 @@ class Roster:
         uuid = as_uuid(name)
         return self._ledger.first(MemberRecord, equal("uuid", uuid)) if uuid else None
 
+    def api_key(self, pk: int) -> ApiKeyRecord:
+        if pk not in self._copy.api_keys:
+            self._copy.api_keys[pk] = self._ledger.get(ApiKeyRecord, pk)
+        return self._copy.api_keys[pk]
+
     def teams_of(self, member: int) -> list[int]:
         if self._copy.teams is None:
             teams: dict[int, list[int]] = {}
@@ -116,7 +123,7 @@ class Roster:
         return self._copy.aliases[space, name]
 
     def save(self, old: E | None, new: E, action: str | None = None) -> E:
-        """Store and journal a member, a project or a plain entity."""
+        """Store and journal a member, a key, a project or a plain entity."""
         if new == old:
             return new
         new = evolve(new, updated_at=self._ledger.now)

@@ -8,6 +8,7 @@ from attrs import Factory, define
 
 from todo_engine.domain.sessions import Session
 from todo_engine.runtime.folder import Folder
+from todo_engine.runtime.keys import KnownKey
 from todo_engine.runtime.roster import RosterCopy
 from todo_engine.runtime.settings import Settings
 from todo_engine.store.interface import ProjectStore
@@ -26,6 +27,7 @@ class Services:
     clock: Clock
     closed: bool = False
     rosters: dict[int, RosterCopy] = Factory(dict)
+    api_keys: dict[str, KnownKey] = Factory(dict)
     # By key hash, the enterprise and state of each session that the store has yet to take.
     unsaved_sessions: dict[str, tuple[int, Session]] = Factory(dict)
 

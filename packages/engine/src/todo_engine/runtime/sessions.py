@@ -1,24 +1,31 @@
 """A session's life: its key, its check on every call, its scope and the renewal of its claims."""
 
 import logging
-import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from hashlib import sha256
 from pathlib import Path
 
 from attrs import evolve
 
-from todo_engine.domain.errors import TodoEngineError, UnauthorizedError
+from todo_engine.domain.api_keys import ApiKeyRecord
+from todo_engine.domain.errors import TodoEngineError
 from todo_engine.domain.items import Item
-from todo_engine.domain.members import Identity
 from todo_engine.domain.query import Compare, equal
 from todo_engine.domain.records import new_uuid
 from todo_engine.domain.sessions import SESSION_IDLE_LIMIT, Session
 from todo_engine.runtime.enrolment import project_for_folder
-from todo_engine.runtime.handshake import Greeting, Opening, focused, not_approved, open_session
+from todo_engine.runtime.handshake import (
+    Greeting,
+    Opening,
+    focused,
+    identity_of,
+    open_session,
+    session_of_key,
+)
+from todo_engine.runtime.keys import CONTEXT_KEY_PREFIX, KnownKey, bad_context_key, key_hash, new_key
 from todo_engine.runtime.ledger import Ledger, Stamp
 from todo_engine.runtime.roster import Roster
 from todo_engine.runtime.services import Services
@@ -28,19 +35,9 @@ from todo_engine.store.interface import ProjectStore, Transaction
 # Activity is noted at most this often, or twenty times a lease if that is more often.
 NOTING_INTERVAL = timedelta(minutes=1)
 UNATTENDED_LEASES = 8
+SHARING_SECONDS = 0.5
 
 logger = logging.getLogger("todo_engine")
-
-
-def key_hash(context_key: str) -> str:
-    return sha256(context_key.encode(errors="replace")).hexdigest()
-
-
-def bad_key() -> UnauthorizedError:
-    return UnauthorizedError(
-        "The context_key is not valid, or has expired.",
-        "Connect again, and use the key that the handshake gives.",
-    )
 
 
 class LiveSession:
@@ -56,6 +53,7 @@ class LiveSession:
         self._services = services
         self._state: Session
         self._noted_at: datetime | None = None
+        self._has_no_scope_yet = False
         self._opening = threading.Lock()
 
     def __str__(self) -> str:
@@ -70,11 +68,19 @@ class LiveSession:
         with services.store.directory() as directory:
             owners = [unsaved[0]] if unsaved else directory.owners(Session, equal("key_hash", hashed))
         if not owners:
-            raise bad_key()
+            raise bad_context_key()
         live.enterprise = owners[0]
         # It may have taken leases in another process.
         live.context_key, live.has_leases = context_key, True
         live.verify()
+        return live
+
+    @classmethod
+    def remote(cls, services: Services, key: KnownKey, context_key: str | None) -> "LiveSession":
+        """It reads nothing: each call checks the keys anyway."""
+        live = cls(services, Greeting(key=key))
+        live._adopt(Opening(key.enterprise, session_of_key(key, live.last_call), None))
+        live.context_key, live.has_leases, live._has_no_scope_yet = context_key, True, context_key is None
         return live
 
     def open(self, scope: str | None = None, *, found: bool = True) -> int:
@@ -94,7 +100,7 @@ class LiveSession:
         self._state, self.folder, self.enterprise = opening.session, opening.folder, opening.enterprise
 
     def issue_key(self) -> None:
-        self.context_key = f"tec_{secrets.token_urlsafe(24)}"
+        self.context_key = new_key(CONTEXT_KEY_PREFIX)
         self._save(evolve(self._state, key_hash=key_hash(self.context_key)), is_new=True)
 
     @contextmanager
@@ -103,7 +109,7 @@ class LiveSession:
     ) -> Iterator[Work]:
         """A transaction in which the key and the members have been checked."""
         services, enterprise = self._services, self.open()
-        hashed = self.context_key and key_hash(self.context_key)
+        hashed = None if self.context_key is None else key_hash(self.context_key)
         # Looked at before the snapshot is taken, as it may reach the store just after.
         unsaved = services.unsaved_sessions.get(hashed) if hashed else None
         with (store.write if write else store.read)(enterprise) as transaction:
@@ -112,17 +118,19 @@ class LiveSession:
             if hashed:
                 stored = unsaved[1] if unsaved else ledger.first(Session, equal("key_hash", hashed))
                 if stored is None or stored.seen_at + SESSION_IDLE_LIMIT < ledger.now:
-                    raise bad_key()
+                    raise bad_context_key()
+                if (key := self.greeting.key) and (
+                    stored.api_key != key.pk or (unsaved and unsaved[0] != enterprise)
+                ):
+                    raise bad_context_key()
                 self._state = stored
             session = self._state
-            person = None if session.acting_for is None else roster.member(session.acting_for)
-            identity = Identity(roster.member(session.actor), person)
-            for member in identity.members:
-                if not member.approved:
-                    raise not_approved(member.name, ledger.enterprise.slug, is_agent=member.kind == "agent")
+            identity = identity_of(session, ledger, roster)
             if write:
                 ledger.stamp = Stamp(*identity.pair, session.uuid, correlation_id or new_uuid())
-            yield Work(ledger, roster, identity, session, lease=services.lease)
+            work = Work(ledger, roster, identity, session, lease=services.lease)
+            work.has_no_scope_yet = self._has_no_scope_yet
+            yield work
             if write:
                 ledger.finish()
 
@@ -132,7 +140,7 @@ class LiveSession:
 
     def move(self, focus: Focus) -> None:
         self._save(focused(self._state, focus))
-        self.folder = None
+        self.folder, self._has_no_scope_yet = None, False
 
     def make_folder_project(self, store: ProjectStore) -> None:
         folder = self.folder
@@ -161,20 +169,29 @@ class LiveSession:
                 unsaved.pop(session.key_hash, None)
 
         try:
-            self._services.store.aside(enterprise, store_it).add_done_callback(forget)
+            saving = self._services.store.aside(enterprise, store_it)
         except TodoEngineError:
             forget()
             raise
+        saving.add_done_callback(forget)
+        if self.greeting.key:
+            # The next request may go to another process, which knows only what the store has.
+            wait([saving], timeout=SHARING_SECONDS)
 
     def note_call(self, store: ProjectStore) -> None:
         """A call keeps the session from expiring, and renews the leases that it took."""
         self.last_call = now = self._services.now()
+        interval, key = min(NOTING_INTERVAL, self._services.lease / 20), self.greeting.key
+        key_is_due = key is not None and (key.noted_at is None or now - key.noted_at >= interval)
+        if key and key_is_due:
+            key.noted_at = now
+            own = equal("pk", key.pk)
+            self._aside(store, lambda each: each.update_unlocked(ApiKeyRecord, {"last_used_at": now}, own))
         noted_at = max(self._noted_at or self._state.seen_at, self._state.seen_at)
-        due = now - noted_at >= min(NOTING_INTERVAL, self._services.lease / 20)
+        due = key_is_due if key and not self.context_key else now - noted_at >= interval
         if due and (self.context_key or self.has_leases):
             self._noted_at = now
-            # Inside an app's transaction, a second connection could be one more than its pool has.
-            self._renew(self._services.store if store.embedded else store, now, seen=True)
+            self._renew(store, now, seen=True)
 
     def keep_leases(self) -> None:
         """Renew the leases between calls, while the last call is not too long ago."""
@@ -197,8 +214,12 @@ class LiveSession:
                 Compare("lease_until", "<", until),
             )
 
+        self._aside(store, renew)
+
+    def _aside(self, store: ProjectStore, action: Callable[[Transaction], None]) -> None:
         try:
-            store.aside(self.open(), renew)
+            # Inside an app's transaction, a second connection could be one more than its pool has.
+            (self._services.store if store.embedded else store).aside(self.open(), action)
         except TodoEngineError as error:
             # The call itself has been answered, and the next one tries again.
-            logger.warning("Could not renew the session's claims: %s", error.message)
+            logger.warning("Could not note a session's activity: %s", error.message)

@@ -53,6 +53,7 @@ class Work:
         self.took_lease = False
         self.moved_to: Focus | None = None
         self.scope_pending = False
+        self.has_no_scope_yet = False
 
     @property
     def now(self) -> datetime:
@@ -67,10 +68,15 @@ class Work:
             if item and item.live and self.identity.sees(item.project):
                 return Focus(self.roster.projects[item.project], item)
         elif self.session.project is None:
-            return Focus()
+            return self.only_project() if self.has_no_scope_yet else Focus()
         elif (project := self.roster.project_named(self.session.project)) and self.identity.sees(project.pk):
             return Focus(project)
         raise NotFoundError("This session's scope no longer exists.", "Choose another with scope_set.")
+
+    def only_project(self) -> Focus:
+        """The default scope over HTTP."""
+        projects = self.projects
+        return Focus(projects[0] if len(projects) == 1 else None)
 
     @property
     def has_used_scope(self) -> bool:

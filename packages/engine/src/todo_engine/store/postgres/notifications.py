@@ -6,16 +6,38 @@ from collections.abc import Iterator
 from contextlib import closing
 
 import psycopg
-from sqlalchemy import Engine
+from sqlalchemy import Engine, PoolProxiedConnection
+
+from todo_engine.store.postgres.text_search import SCHEMA
 
 CHANNEL = "todo_engine"
 STOP_CHECK_SECONDS = 0.25
 # A connection that the network has dropped says nothing until it is written to.
 PING_SECONDS = 10
+POLL_SECONDS = 0.2
 
 
 def notify(enterprise: int) -> str:
     return f"NOTIFY {CHANNEL}, '{enterprise:d}'"
+
+
+def is_behind_pooler(connection: psycopg.Connection) -> bool:
+    """A pooler such as PgBouncer greets its clients with a process id of its own making."""
+    served_by = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+    connection.commit()
+    return served_by != (connection.info.backend_pid,)
+
+
+def _poll(connection: PoolProxiedConnection, stop: threading.Event) -> Iterator[int | None]:
+    seen: set[tuple[int, int]] = set()
+    while not stop.is_set():
+        with closing(connection.cursor()) as cursor:
+            cursor.execute(f"SELECT pk, last_change FROM {SCHEMA}.enterprise")
+            current = {(enterprise, position) for enterprise, position in cursor.fetchall()}
+        connection.commit()
+        yield from (enterprise for enterprise, _ in current - seen)
+        seen = current
+        stop.wait(POLL_SECONDS)
 
 
 def listen(engine: Engine, stop: threading.Event) -> Iterator[int | None]:
@@ -24,12 +46,10 @@ def listen(engine: Engine, stop: threading.Event) -> Iterator[int | None]:
     # Taken out of the pool for good, so that it costs nobody else a connection.
     pooled.detach()
     with closing(pooled):
-        if not isinstance(connection, psycopg.Connection):
-            # An app's engine may use another driver. Its listeners are woken by the clock.
-            while not stop.wait(STOP_CHECK_SECONDS):
-                yield None
+        if not isinstance(connection, psycopg.Connection) or is_behind_pooler(connection):
+            # A pooler does not pass notifications on, and an app's engine may use another driver.
+            yield from _poll(pooled, stop)
             return
-        connection.rollback()
         connection.autocommit = True
         connection.execute(f"LISTEN {CHANNEL}")
         yield None

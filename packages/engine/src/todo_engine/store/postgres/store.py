@@ -6,13 +6,14 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from threading import Event, Semaphore
 
-from sqlalchemy import URL, Connection, Engine, create_engine, exc, func, select
+import psycopg
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, select
 
 from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.errors import ConflictError, InvalidError, TodoEngineError, UnavailableError
 from todo_engine.store.interface import ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
-from todo_engine.store.postgres.notifications import listen, notify
+from todo_engine.store.postgres.notifications import is_behind_pooler, listen, notify
 from todo_engine.store.postgres.statements import PostgresStatements
 from todo_engine.store.postgres.text_search import SCHEMA
 from todo_engine.store.sql.store import OWNED, Mode, SqlStore
@@ -47,7 +48,7 @@ def create_postgres_engine(url: URL, *, lock_timeout_seconds: float) -> Engine:
         "application_name": "todo-engine",
         "client_encoding": "utf8",
     }
-    return create_engine(
+    engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
         isolation_level="AUTOCOMMIT",
         connect_args={name: value for name, value in defaults.items() if name not in url.query},
@@ -57,6 +58,14 @@ def create_postgres_engine(url: URL, *, lock_timeout_seconds: float) -> Engine:
         hide_parameters=True,
         execution_options={OWNED: True},
     )
+    event.listen(engine, "connect", _suit_the_pooler)
+    return engine
+
+
+def _suit_the_pooler(connection: psycopg.Connection, _: object) -> None:
+    # The next transaction may run on another server connection, which lacks this one's prepared statements.
+    if is_behind_pooler(connection):
+        connection.prepare_threshold = None
 
 
 class PostgresStore(SqlStore):

@@ -140,9 +140,22 @@ def _declare_tenancy(metadata: MetaData) -> None:
         *_required(Bytewise, "space", "name"),
         *_required(Number, "target"),
     )
+    api_key = _entity_table(
+        metadata,
+        "api_key",
+        *_required(Number, "member"),
+        *_required(Text, "name"),
+        *_required(Bytewise, "key_hash"),
+        *_required(Boolean, "read_only"),
+        *_optional(PKS, "projects"),
+        *_optional(Moment, "expires_at", "revoked_at", "last_used_at"),
+        *_refers("member", "member"),
+    )
+    _index(api_key, "member", "member", "pk")
     # The directory looks these up before it knows the enterprise.
     Index("project_directory", project.c.uuid)
     Index("alias_directory", alias.c.name)
+    Index("api_key_directory", api_key.c.key_hash)
 
 
 def _plain_table(metadata: MetaData, name: str, *columns: Column[Any]) -> None:
@@ -301,7 +314,7 @@ def _declare_bookkeeping(metadata: MetaData) -> None:
         ("key_hash",),
         *_required(Bytewise, "key_hash", "uuid"),
         *_required(Number, "actor"),
-        *_optional(Number, "acting_for"),
+        *_optional(Number, "acting_for", "api_key"),
         *_optional(Text, "project", "item"),
         *_required(Moment, "created_at", "seen_at"),
     )

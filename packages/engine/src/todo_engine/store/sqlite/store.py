@@ -24,7 +24,7 @@ from todo_engine.store.sqlite.text_search import ROW_TEST, row_holds
 # SQLite's own wait backs off to 100 ms, which lets a busy process starve the others.
 POLL_SECONDS = 0.001
 SLOWEST_POLL_SECONDS = 0.02
-ASIDE_RETRY_SECONDS = 0.05
+ASIDE_RETRY_SECONDS = 0.01
 WATCH_SECONDS = 0.05
 
 logger = logging.getLogger("todo_engine")

@@ -130,7 +130,7 @@ def upgrade() -> None:
         *required(number, "enterprise"),
         *required(bytewise, "key_hash uuid"),
         *required(number, "actor"),
-        *optional(number, "acting_for"),
+        *optional(number, "acting_for api_key"),
         *optional(sa.Text, "project item"),
         *required(moment, "created_at seen_at"),
         key="enterprise key_hash",
@@ -146,6 +146,23 @@ def upgrade() -> None:
         *required(sa.Double, "points"),
         key="enterprise facet project owner status priority level type blocked",
     )
+    table(
+        "api_key",
+        *required(number, "enterprise pk"),
+        *required(bytewise, "uuid"),
+        *required(moment, "created_at updated_at"),
+        *required(number, "member"),
+        *required(sa.Text, "name"),
+        *required(bytewise, "key_hash"),
+        *required(sa.Boolean, "read_only"),
+        *optional(sa.Text, "projects"),
+        *optional(moment, "expires_at revoked_at last_used_at"),
+        key="enterprise pk",
+        unique="enterprise uuid",
+        refers="member:member",
+    )
+    index("api_key", "api_key_by_member", "enterprise member pk")
+    index("api_key", "api_key_directory", "key_hash")
     table(
         "project",
         *required(number, "enterprise pk"),
