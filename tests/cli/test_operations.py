@@ -27,6 +27,7 @@ def test_every_operation_works_as_a_command_and_so_does_every_example(cli, empty
     others = (
         "member get bob",
         "member ensure u1",
+        f"api-key revoke {json.loads(cli.ok('api-key create --json').out)['id']}",
         "enterprise get",
         "enterprise list",
         "work-item delete WEB-1",

@@ -8,7 +8,7 @@ from mcp import MCPError
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from todo_engine import NotFoundError, TodoEngineError, UnauthorizedError
+from todo_engine import InternalError, NotFoundError, TodoEngineError, UnauthorizedError
 
 # Only the handshake revisions have this code.
 RESOURCE_NOT_FOUND = -32002
@@ -23,20 +23,11 @@ _CODES = {
 logger = logging.getLogger("todo_engine_mcp")
 
 
-class InternalError(TodoEngineError):
-    """A bug, of which the client learns nothing but that it happened."""
-
-    code, http_status = "internal", 500
-
-
 def refusal(error: Exception) -> TodoEngineError:
     """What to tell the client of an exception. What a person needs to see goes to the log."""
     if not isinstance(error, TodoEngineError):
         logger.error("A request failed unexpectedly.", exc_info=error)
-        return InternalError(
-            "todo-engine failed unexpectedly.",
-            "The server's log has the cause. Check whether a write took effect before repeating it.",
-        )
+        return InternalError()
     if isinstance(error, UnauthorizedError):
         # Many IDEs show only the message, and the hint has the command that approves the agent.
         logger.warning("%s (%s)", error.message, error.hint)

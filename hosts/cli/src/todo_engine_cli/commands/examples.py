@@ -69,6 +69,8 @@ EXAMPLES = (
     "member list --kind agent",
     "member approve cursor",
     "member revoke cursor",
+    "api-key create --member bob --name CI --projects WEB --expires-at 2099-12-31",
+    "api-key list",
     'enterprise create globex --name "Globex Corporation"',
     'enterprise update --name "Acme Ltd"',
 )

@@ -45,7 +45,8 @@ def listen(engine: Engine, stop: threading.Event) -> Iterator[int | None]:
     connection = pooled.driver_connection
     # Taken out of the pool for good, so that it costs nobody else a connection.
     pooled.detach()
-    with closing(pooled):
+    assert pooled.dbapi_connection is not None
+    with closing(pooled.dbapi_connection):
         if not isinstance(connection, psycopg.Connection) or is_behind_pooler(connection):
             # A pooler does not pass notifications on, and an app's engine may use another driver.
             yield from _poll(pooled, stop)
