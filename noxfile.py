@@ -36,3 +36,17 @@ def tests(session):
 def bench(session):
     """Time the operations beside their floors. `nox -s bench -- --help` lists the options."""
     session.run("python", "-m", "tests.benchmarks", *session.posargs)
+
+
+@nox.session
+def schemathesis(session):
+    """Fuzz the REST API against its OpenAPI document."""
+    session.run(
+        "uv", "run", "--group", "fuzz", "python", "-m", "tests.rest.fuzz", *session.posargs, external=True
+    )
+
+
+@nox.session
+def conformance(session):
+    """The MCP conformance suite against Streamable HTTP, in both eras. Needs Node 22."""
+    session.run("python", "-m", "tests.mcp_host.conformance", *session.posargs)

@@ -22,7 +22,7 @@ from todo_engine_mcp.resources import ResourceRead, list_resources, list_templat
 from todo_engine_mcp.sessions import Context, Sessions
 from todo_engine_mcp.subscriptions import Subscribers
 from todo_engine_mcp.tool_calls import ToolCall, tool_result, with_way_to_call
-from todo_engine_mcp.tool_list import CONTEXT_KEY, MOVES_SESSION, list_tools
+from todo_engine_mcp.tool_list import CONTEXT_KEY, list_tools
 from todo_engine_mcp.workers import Workers, on_worker, start_workers
 
 T = TypeVar("T")
@@ -95,14 +95,7 @@ class _Handlers:
     async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> dict[str, Any]:
         try:
             call = ToolCall.read(params.name, params.arguments or {}, ctx.meta or {})
-
-            def run() -> tuple[Todo, Any]:
-                todo = self._session(ctx, call.keys)
-                return todo, call.run(todo)
-
-            todo, value = await on_worker(ctx, run, writes=call.writes)
-            if call.name in MOVES_SESSION:
-                self.subscribers.moved(todo)
+            value = await on_worker(ctx, lambda: call.run(self._session(ctx, call.keys)), writes=call.writes)
             return tool_result(value)
         except Exception as error:
             return tool_result(with_way_to_call(refusal(error), self._offer["tools"]), is_error=True)

@@ -52,10 +52,6 @@ class Subscribers:
         self._find_session = find_session
         self._running: dict[str | None, set[Feed]] = {}
 
-    def moved(self, todo: Todo) -> None:
-        for feed in self._running.get(todo.context_key, ()):
-            feed.moved()
-
     async def subscribe(self, ctx: Context, params: types.SubscribeRequestParams) -> types.EmptyResult:
         held, read = _Held.of(ctx), ResourceRead.of(params.uri)
         async with held.turn:

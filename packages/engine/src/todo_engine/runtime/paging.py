@@ -85,7 +85,7 @@ def read_page(
         total = offset + len(records)
     is_lower_bound = total == MANY
     if total is None:
-        total = ledger.store.count(kind, *where, most=EXACT_TOTAL + 1)
+        total = ledger.store.count(kind, *where, *runs, most=EXACT_TOTAL + 1)
         is_lower_bound = total > EXACT_TOTAL
     return Page(
         items=tuple(present(records)),

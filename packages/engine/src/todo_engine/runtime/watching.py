@@ -47,8 +47,17 @@ def watch(path: OperationPath, look: Look[T], timeout: float | None = None) -> G
             woken.wait(patience if timeout is None else min(patience, max(0, last + timeout - monotonic())))
 
 
-async def watch_async(path: OperationPath, look: Look[T], *, pause: float = 0) -> AsyncGenerator[T, None]:
-    """`pause` is the least time between two looks, so that a burst of writes costs a few."""
+async def watch_async(
+    path: OperationPath,
+    look: Look[T],
+    *,
+    pause: float = 0,
+    share_wake: Callable[[Callable[[], None]], None] = lambda wake: None,
+) -> AsyncGenerator[T, None]:
+    """`pause` is the least time between two looks, so that a burst of writes costs a few.
+
+    `share_wake` is given a function that makes it look again.
+    """
     import asyncio
 
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
@@ -57,6 +66,7 @@ async def watch_async(path: OperationPath, look: Look[T], *, pause: float = 0) -
         with suppress(RuntimeError):  # The loop has closed.
             loop.call_soon_threadsafe(woken.set)
 
+    share_wake(wake)
     with path.services.store.listening(await asyncio.to_thread(path.session.open), wake):
         while _goes_on(path, woken.clear):
             found, patience = await asyncio.to_thread(_attempt, look)

@@ -1,6 +1,5 @@
 """From a list's filters to conditions on items."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
@@ -11,7 +10,7 @@ from todo_engine.domain.items import Item, LinkRecord
 from todo_engine.domain.planning import DocumentRecord, MilestoneRecord, ReleaseRecord, SprintRecord
 from todo_engine.domain.query import Among, AnyOf, Compare, Condition, Matches, Not, equal, one_of
 from todo_engine.domain.readiness import ready
-from todo_engine.domain.values import DEFAULT_PAGE, EXACT_TOTAL
+from todo_engine.domain.values import EXACT_TOTAL
 from todo_engine.domain.words import (
     DELETED,
     Term,
@@ -31,8 +30,6 @@ from todo_engine.workflow.searching import item_by_id
 
 # The index of words knows these too. A `Matches` condition says that over 1,000 items meet it and them.
 INDEXED_WITH_WORDS = ("project", "level", "type")
-# What testing one item's words costs, in units of what gathering one match from the index costs.
-ROW_TEST_COST = 20
 
 _AGE = re.compile(r"(\d{1,6}(?:\.\d+)?)\s*([smhdw])")
 _AGE_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -129,12 +126,12 @@ def _indexed(work: Work, filters: Mapping[str, Any], projects: list[int] | None)
     if "text" in filters and not terms:
         return [AnyOf(())]
     if terms and (named := item_by_id(work, filters["text"])):
-        by_id = one_of("pk", [named.pk, *_newest(work, filters, projects, terms)])
+        by_id = one_of("pk", [named.pk, *_some(work, filters, projects, terms)])
         return [by_id, _matching(work, filters, projects, groups)] if groups else [by_id]
     return [_matching(work, filters, projects, [*groups, *terms])] if groups or terms else []
 
 
-def _newest(
+def _some(
     work: Work, filters: Mapping[str, Any], projects: list[int] | None, groups: Sequence[tuple[Term, ...]]
 ) -> list[int]:
     """The items that match, and meet the filters on `INDEXED_WITH_WORDS`."""
@@ -148,19 +145,17 @@ def _newest(
     ]
     wanted = (*groups, *(tuple(map(Term, each)) for each in tags if each))
     matches = Matches((*wanted, (DELETED,))) if filters.get("deleted") else Matches(wanted, (((DELETED,),),))
-    return [pk for pk, _ in work.ledger.store.search(matches, EXACT_TOTAL + 1)]
+    return work.ledger.store.some_matches(matches, EXACT_TOTAL + 1)
 
 
 def _matching(
     work: Work, filters: Mapping[str, Any], projects: list[int] | None, groups: Sequence[tuple[Term, ...]]
 ) -> Condition:
     """A few matches are named outright. For many, how closely they lie says how best to find a page."""
-    found = _newest(work, filters, projects, groups)
+    found = _some(work, filters, projects, groups)
     if len(found) <= EXACT_TOTAL:
         return one_of("pk", found)
-    rows = work.ledger.enterprise.last_pk
-    share = len(found) / (rows + 1 - found[-1])
-    return Matches(tuple(groups), by_row=share > math.sqrt(DEFAULT_PAGE * ROW_TEST_COST / rows))
+    return work.ledger.store.suited(Matches(tuple(groups)), found)
 
 
 def ready_now(work: Work) -> Condition:

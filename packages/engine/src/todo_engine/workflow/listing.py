@@ -38,14 +38,14 @@ def list_items(work: Work, given: Mapping[str, Any]) -> Page[ItemRow]:
     }
     where, sort, call = conditions(work, filters), filters.get("sort", "status"), cast(PageCall, filters)
     order = tuple(f"-{field}" if sort[0] == "-" else field for field in SORTS[sort.lstrip("-")][0])
-    counts = None if filters.get("deleted") else _counts(work, where)
-    total: int | None = None
-    runs: Sequence[Condition] = ()
-    if counts is not None:
-        total = counts.total()
-        runs = _runs(work, filters, counts) if total > FEW else ()
-    elif where and isinstance(where[-1], Matches) and _are_on(where[:-1], INDEXED_WITH_WORDS):
-        total = MANY
+    words = where[-1] if where and isinstance(where[-1], Matches) else None
+    others = where[:-1] if words else where
+    # Each run would gather the matches anew, unless it tests its own rows.
+    counts = None if filters.get("deleted") or (words and not words.by_row) else _counts(work, others)
+    runs = _runs(work, filters, counts, are_exact=not words) if counts and counts.total() > FEW else ()
+    total = None if counts is None else counts.total()
+    if words:
+        total = MANY if _are_on(others, INDEXED_WITH_WORDS) else None
     where.append(Compare("deleted_at", "!=", None) if filters.get("deleted") else LIVE)
     known: dict[str, Any] = {"total": total, "runs": runs}
     if filters.get("full"):
@@ -88,14 +88,17 @@ def _counts(work: Work, where: Sequence[Condition]) -> Counter[Status] | None:
     return summed(facets[0].field, facets[0]._replace(field="owner"))
 
 
-def _runs(work: Work, filters: Mapping[str, Any], counts: Counter[Status]) -> list[Condition]:
+def _runs(
+    work: Work, filters: Mapping[str, Any], counts: Counter[Status], *, are_exact: bool
+) -> list[Condition]:
     """Splits the list into runs that an index has in order, so that no page reads more than its share."""
     sort = filters.get("sort", "status")
     statuses = [status for status in STATUS_ORDER[:: -1 if sort[0] == "-" else 1] if counts[status]]
     fields = list(SORTS[sort.lstrip("-")][1])
     if sort.lstrip("-") == "status":
-        fields += ["status"] if {"status", "priority"} & filters.keys() or "cursor" not in filters else []
-        if "cursor" not in filters:
+        is_first_page = are_exact and "cursor" not in filters
+        fields += ["status"] if is_first_page or {"status", "priority"} & filters.keys() else []
+        if is_first_page:
             wanted = filters.get("offset", 0) + page_size(cast(PageCall, filters))
             statuses = [
                 each

@@ -61,11 +61,7 @@ def search(work: Work, query: str, kinds: Sequence[str], call: PageCall) -> Page
     named = item_by_id(work, query) if not kinds or Item.KIND in kinds else None
     index = _Index(work, kinds)
     anywhere = tuple((term,) for term in terms)
-    counted = (
-        [each for each in index.newest(anywhere, (), EXACT_TOTAL + 1) if not named or each[0] != named.pk]
-        if terms
-        else []
-    )
+    counted = [pk for pk in index.some(anywhere) if not named or pk != named.pk] if terms else []
     ranks: list[Groups] = [
         ((Term(title_tag(query)),),),
         tuple((in_title(Term(term.word)),) for term in terms),
@@ -102,6 +98,14 @@ class _Index:
             [] if projects is None else map(project_tag, (*projects, None)),
         )
         self._limits: Groups = tuple(filter(None, (tuple(map(Term, tags)) for tags in limits)))
+
+    def some(self, groups: Groups) -> list[int]:
+        """Enough matches to count them."""
+        if self._work.focus.item:
+            return [pk for pk, _ in self.newest(groups, (), EXACT_TOTAL + 1)]
+        return self._work.ledger.store.some_matches(
+            Matches(groups + self._limits, (((DELETED,),),)), EXACT_TOTAL + 1
+        )
 
     def newest(
         self, groups: Groups, without: tuple[Groups, ...], limit: int, before: int | None = None

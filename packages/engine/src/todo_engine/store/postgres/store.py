@@ -182,6 +182,9 @@ class PostgresStore(SqlStore):
     def aside(self, enterprise: int, action: Callable[[Transaction], None]) -> Future[None]:
         with self._bound(enterprise, "aside") as transaction:
             action(transaction)
+            # A session's new scope changes what its subscriptions show.
+            assert isinstance(transaction, SqlTransaction)
+            transaction.connection.exec_driver_sql(notify(enterprise))
         done: Future[None] = Future()
         done.set_result(None)
         return done

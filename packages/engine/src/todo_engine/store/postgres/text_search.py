@@ -59,7 +59,7 @@ class PostgresTextSearch(TextSearch):
         "WITH (gin_pending_list_limit = 256)",
         f"ALTER TABLE {SCHEMA}.search ALTER enterprise SET (n_distinct = 1)",
     )
-    scan_cost = 0.5
+    scan_cost, unordered_scan_cost, join_cost = 0.3, 6, 0.7
 
     def __init__(self) -> None:
         super().__init__()
@@ -94,9 +94,9 @@ class PostgresTextSearch(TextSearch):
             return row.correlate_except(SEARCH).scalar_subquery().is_not(None)
         return pk.in_(select(SEARCH.c.pk).where(*_indexed(query)))
 
-    def newest(self, limit: int, *, by_row: bool) -> Select[Any]:
+    def newest(self, limit: int, *, by_row: bool, in_order: bool) -> Select[Any]:
         query: BindParameter[str] = bindparam("query")
         pk = SEARCH.c.pk if by_row else SEARCH.c.pk + literal_column("0")
         within = pk >= bindparam("low", type_=Number), pk < bindparam("high", type_=Number)
         found = select(SEARCH.c.pk, SEARCH.c.kind).where(*within, *(_scanned if by_row else _indexed)(query))
-        return found.order_by(pk.desc()).limit(literal_column(str(limit)))
+        return (found.order_by(pk.desc()) if in_order else found).limit(literal_column(str(limit)))

@@ -125,6 +125,10 @@ class Statements(ABC):
                 return _OPERATORS[sign](table.c[field], constant)
             case ("compare", field, sign):
                 return _OPERATORS[sign](table.c[field], bindparam(next(names), type_=table.c[field].type))
+            # As a list, an index can seek each value.
+            case ("EachOf", first, *rest) if first[0] == "compare" and set(rest) == {first}:
+                column: ColumnElement[Any] = table.c[first[1]]
+                return column.in_([bindparam(next(names), type_=column.type) for _ in shape[1:]])
             case ("AnyOf" | "EachOf", *parts):
                 return or_(false(), *(self._clause(table, part, names) for part in parts))
             case ("AllOf", *parts):

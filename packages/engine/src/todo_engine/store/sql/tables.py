@@ -227,6 +227,8 @@ def _declare_work_items(metadata: MetaData) -> None:
     filtered = ("level", "type", "blocked")
     _index(item, "project_list", "project", *listed, *filtered, where=live)
     _index(item, "list", *listed, "project", *filtered, where=live)
+    _index(item, "project_ready", "project", *listed, where=workable & live)
+    _index(item, "ready", *listed, where=workable & live)
     _index(item, "project_queue", "project", *worked, where=workable)
     _index(item, "queue", *worked, where=workable)
     for name in ("assignee", "sprint", "milestone", "release", "stage"):

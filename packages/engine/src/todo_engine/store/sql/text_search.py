@@ -7,13 +7,14 @@ the newest rows tells the two apart.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import BindParameter, ColumnElement, Executable, Select
 
 from todo_engine.domain.query import Matches
+from todo_engine.domain.values import DEFAULT_PAGE
 from todo_engine.domain.words import SearchText
 
 SAMPLE_HITS = 6
@@ -30,6 +31,10 @@ class TextSearch(ABC):
     write: Executable
     #: What reading a row costs a scan, in units of what one match costs the index.
     scan_cost: float
+    #: The same where any matches will do, so that the index need not read their rows.
+    unordered_scan_cost: float
+    #: The same for a list of items, where a scan looks each one's words up, and a match needs its item.
+    join_cost: float
 
     def __init__(self) -> None:
         self._newest = lru_cache(64)(self.newest)
@@ -48,8 +53,14 @@ class TextSearch(ABC):
         """The entity `pk` matches."""
 
     @abstractmethod
-    def newest(self, limit: int, *, by_row: bool) -> Select[Any]:
+    def newest(self, limit: int, *, by_row: bool, in_order: bool) -> Select[Any]:
         """The pk and kind of the newest matches of `query`, with `low` <= pk < `high`."""
+
+    def is_dense(self, some: Sequence[int], rows: int) -> bool:
+        """Whether testing each item finds a page sooner than gathering every match does."""
+        middle = sorted(some)[len(some) // 4 : -len(some) // 4]
+        share = len(middle) / (middle[-1] - middle[0] + 1)
+        return share > math.sqrt(DEFAULT_PAGE * self.join_cost / rows)
 
     def find(
         self,
@@ -58,6 +69,8 @@ class TextSearch(ABC):
         condition: Matches,
         limit: int,
         high: int,
+        *,
+        in_order: bool = True,
     ) -> list[tuple[int, str]]:
         def newest(most: int, low: int, *, by_row: bool) -> list[tuple[int, str]]:
             values = {
@@ -67,11 +80,14 @@ class TextSearch(ABC):
             }
             return [
                 (pk, kind)
-                for pk, kind in run(self._newest(most, by_row=by_row), values | {"tenant": enterprise})
+                for pk, kind in run(
+                    self._newest(most, by_row=by_row, in_order=in_order or by_row),
+                    values | {"tenant": enterprise},
+                )
             ]
 
         # The share of matching rows at which both ways cost the same.
-        even = math.sqrt(limit * self.scan_cost / max(high, 1))
+        even = math.sqrt(limit * (self.scan_cost if in_order else self.unordered_scan_cost) / max(high, 1))
         if (
             even < 1 / 2
             and len(newest(SAMPLE_HITS, high - round(SAMPLE_HITS / even), by_row=True)) == SAMPLE_HITS

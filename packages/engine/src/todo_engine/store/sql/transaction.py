@@ -36,7 +36,7 @@ def _records(kind: type[R], rows: Iterable[Sequence[Any]]) -> list[R]:
 
 class SqlTransaction:
     def __init__(self, connection: Connection, statements: Statements, enterprise: int) -> None:
-        self._connection = connection
+        self.connection = connection
         self._statements = statements
         self.tenant = enterprise
 
@@ -49,7 +49,7 @@ class SqlTransaction:
         self.enterprise = self._read_enterprise(self._statements.built("lock", EnterpriseRecord))
 
     def _read_enterprise(self, statement: Executable) -> EnterpriseRecord:
-        rows = self._connection.execute(statement, {"tenant": self.tenant}).all()
+        rows = self.connection.execute(statement, {"tenant": self.tenant}).all()
         if not rows:
             raise NotFoundError("The enterprise is not in this database.", "Connect again.")
         return _records(EnterpriseRecord, rows)[0]
@@ -58,7 +58,7 @@ class SqlTransaction:
         self, verb: str, kind: type[Record], where: Iterable[Condition], *details: Any, **extra: Any
     ) -> Any:
         shape, values = self._statements.split(kind, where, self.tenant)
-        return self._connection.execute(self._statements.built(verb, kind, shape, *details), values | extra)
+        return self.connection.execute(self._statements.built(verb, kind, shape, *details), values | extra)
 
     def find(
         self,
@@ -88,7 +88,19 @@ class SqlTransaction:
 
     def search(self, matches: Matches, limit: int, before: int | None = None) -> list[tuple[int, str]]:
         high = self.enterprise.last_pk + 1 if before is None else before
-        return self._statements.text_search.find(self._connection.execute, self.tenant, matches, limit, high)
+        return self._statements.text_search.find(self.connection.execute, self.tenant, matches, limit, high)
+
+    def some_matches(self, matches: Matches, limit: int) -> list[int]:
+        high, search = self.enterprise.last_pk + 1, self._statements.text_search
+        return [
+            pk
+            for pk, _ in search.find(
+                self.connection.execute, self.tenant, matches, limit, high, in_order=False
+            )
+        ]
+
+    def suited(self, matches: Matches, some: Sequence[int]) -> Matches:
+        return matches._replace(by_row=self._statements.text_search.is_dense(some, self.enterprise.last_pk))
 
     def insert(self, records: Sequence[Record]) -> None:
         self._write_rows("insert", records)
@@ -99,7 +111,7 @@ class SqlTransaction:
     def _write_rows(self, verb: str, records: Sequence[Record]) -> None:
         if records:
             rows = [vars(record) | {"enterprise": self.tenant} for record in records]
-            self._connection.execute(self._statements.built(verb, type(records[0])), rows)
+            self.connection.execute(self._statements.built(verb, type(records[0])), rows)
 
     def update(self, edits: Sequence[tuple[Record, Mapping[str, Any]]]) -> None:
         batches = defaultdict(list)
@@ -111,7 +123,7 @@ class SqlTransaction:
             row = {f"key_{column.name}": stored[column.name] for column in key}
             batches[type(record), tuple(values)].append(row | _new(values))
         for (kind, changed), rows in batches.items():
-            self._connection.execute(self._statements.built("update", kind, changed), rows)
+            self.connection.execute(self._statements.built("update", kind, changed), rows)
 
     def update_unlocked(self, kind: type[Record], values: Mapping[str, Any], *where: Condition) -> None:
         self._run("update_unlocked", kind, where, tuple(values), **_new(values))
@@ -122,12 +134,12 @@ class SqlTransaction:
     def index(self, texts: Mapping[int, SearchText]) -> None:
         if texts:
             rows = [self._statements.text_search.row(self.tenant, pk, text) for pk, text in texts.items()]
-            self._connection.execute(self._statements.text_search.write, rows)
+            self.connection.execute(self._statements.text_search.write, rows)
 
     def chain(self, items: Collection[int], *, upstream: bool) -> list[int]:
         values = {"tenant": self.tenant, "p0": self._statements.list_value(list(items))}
         statement = self._statements.built("chain", LinkRecord, upstream)
-        return list(self._connection.execute(statement, values).scalars())
+        return list(self.connection.execute(statement, values).scalars())
 
 
 def _new(values: Mapping[str, Any]) -> dict[str, Any]:

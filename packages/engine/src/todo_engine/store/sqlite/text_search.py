@@ -54,7 +54,7 @@ class SqliteTextSearch(TextSearch):
         "tokenize = \"ascii tokenchars '_'\", detail = none, columnsize = 0)",
     )
     write = text("INSERT OR REPLACE INTO search (rowid, words, kind) VALUES (:row, :words, :kind)")
-    scan_cost = 40
+    scan_cost, unordered_scan_cost, join_cost = 40, 40, 20
 
     def row(self, enterprise: int, pk: int, text: SearchText) -> dict[str, Any]:
         words = f" {enterprise}_".join(("", *text.words)) + " "
@@ -87,7 +87,7 @@ class SqliteTextSearch(TextSearch):
         matches = select(SEARCH.c.rowid - FIRST_ROW).where(SEARCH.c.search.bool_op("MATCH")(query))
         return (pk + literal_column("0")).in_(matches)
 
-    def newest(self, limit: int, *, by_row: bool) -> Select[Any]:
+    def newest(self, limit: int, *, by_row: bool, in_order: bool) -> Select[Any]:
         query: BindParameter[str] = bindparam("query")
         row, kind = (CONTENT.c.id, CONTENT.c.c1) if by_row else (SEARCH.c.rowid, SEARCH.c.kind)
         matches = (

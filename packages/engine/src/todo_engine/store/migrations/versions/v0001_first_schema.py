@@ -314,7 +314,19 @@ def upgrade() -> None:
         "workable = true",
     )
     index(
+        "work_item",
+        "work_item_by_project_ready",
+        "enterprise project status priority order pk",
+        "workable = true AND deleted_at IS NULL",
+    )
+    index(
         "work_item", "work_item_by_queue", "enterprise urgency due_rank -waiters order pk", "workable = true"
+    )
+    index(
+        "work_item",
+        "work_item_by_ready",
+        "enterprise status priority order pk",
+        "workable = true AND deleted_at IS NULL",
     )
     index(
         "work_item",
