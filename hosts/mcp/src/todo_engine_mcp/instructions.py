@@ -1,6 +1,6 @@
 """What the handshake tells a model. Some clients cut it at 2 KB."""
 
-_LOOP = """\
+LOOP = """\
 todo-engine is the list of work that you share with people and other agents.
 
 The daily loop:
@@ -18,19 +18,24 @@ Tools list only their common arguments. operation_help shows the rest, and the o
 operation_call runs them. A refusal has a hint that says how to fix the call.
 
 """
-_CARRIED = (
+KEY_IS_CARRIED = (
     "This connection carries your session's context_key (it is in this result's _meta), so you need not "
     "send it. To continue that session on another connection, send it as a tool argument or in _meta."
 )
-_REQUIRED = (
-    "Every request must send your session's context_key: as a tool argument, in _meta, or as "
-    "?context_key= on a resource's URI. "
-)
 
 
-def instructions(context_key: str | None, *, requires_key: bool) -> str:
-    if not requires_key:
-        return _LOOP + _CARRIED
-    # A model never sees `_meta`, so this is its only way to the key.
+# A model never sees `_meta`, so these two are its only way to the key.
+def key_for_requests(context_key: str | None) -> str:
     whose = f"Yours is {context_key}" if context_key else "No session could be opened: connect again for one."
-    return _LOOP + _REQUIRED + whose
+    return (
+        "Every request must send your session's context_key: as a tool argument, in _meta, or as "
+        f"?context_key= on a resource's URI. {whose}"
+    )
+
+
+def key_for_tools(context_key: str | None) -> str:
+    return (
+        "Send your session's context_key with every tool call, and as ?context_key= on a resource's URI "
+        "that should follow its scope. scope_get or scope_set without one opens a session and returns its "
+        "key." + (f" Yours is {context_key}" if context_key else "")
+    )

@@ -17,7 +17,7 @@ from todo_engine import (
     as_json,
 )
 from todo_engine_mcp.errors import as_protocol_error, logger, protocol_error, refusal
-from todo_engine_mcp.instructions import instructions
+from todo_engine_mcp.instructions import LOOP
 from todo_engine_mcp.resources import ResourceRead, list_resources, list_templates
 from todo_engine_mcp.sessions import Context, Sessions
 from todo_engine_mcp.subscriptions import Subscribers
@@ -29,12 +29,16 @@ T = TypeVar("T")
 HANDSHAKES = ("initialize", "server/discover")
 
 
-def build_server(sessions: Sessions, *, tools: Sequence[str] = ()) -> Server[Workers]:
+def build_server(
+    sessions: Sessions, *, tools: Sequence[str] = (), can_subscribe: bool = True
+) -> Server[Workers]:
     handlers = _Handlers(sessions, list_tools(tools, with_key=sessions.requires_key))
     server = Server(
         "todo-engine",
         version=__version__,
         lifespan=start_workers,
+        # No tool has an argument in a header. Without this, each HTTP call would list the tools to see.
+        get_tool_input_schema=lambda _: None,
         on_list_tools=handlers.list_tools,
         # The SDK takes a dict for any result, though this argument's type does not say so.
         on_call_tool=handlers.call_tool,  # type: ignore[arg-type]
@@ -42,8 +46,8 @@ def build_server(sessions: Sessions, *, tools: Sequence[str] = ()) -> Server[Wor
         on_list_resource_templates=handlers.list_templates,
         on_read_resource=handlers.read_resource,
         on_completion=handlers.complete,
-        on_subscribe_resource=handlers.subscribers.subscribe,
-        on_unsubscribe_resource=handlers.subscribers.unsubscribe,
+        on_subscribe_resource=handlers.subscribers.subscribe if can_subscribe else None,
+        on_unsubscribe_resource=handlers.subscribers.unsubscribe if can_subscribe else None,
         on_subscriptions_listen=handlers.subscribers.listen,
     )
     # This also drops the SDK's tracing, which costs every call and has no exporter here.
@@ -79,7 +83,7 @@ class _Handlers:
         result = await call_next(ctx)
         assert isinstance(result, dict)
         return result | {
-            "instructions": instructions(session.get(CONTEXT_KEY), requires_key=self._sessions.requires_key),
+            "instructions": LOOP + self._sessions.advice(session.get(CONTEXT_KEY)),
             "_meta": result.get("_meta", {}) | session | self._offer,
         }
 
@@ -95,10 +99,14 @@ class _Handlers:
     async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> dict[str, Any]:
         try:
             call = ToolCall.read(params.name, params.arguments or {}, ctx.meta or {})
-            value = await on_worker(ctx, lambda: call.run(self._session(ctx, call.keys)), writes=call.writes)
+            value = await on_worker(ctx, lambda: self._run(ctx, call), writes=call.writes)
             return tool_result(value)
         except Exception as error:
             return tool_result(with_way_to_call(refusal(error), self._offer["tools"]), is_error=True)
+
+    def _run(self, ctx: Context, call: ToolCall) -> Any:
+        todo = self._resumed(ctx, call.keys)
+        return call.run(todo) if todo else self._sessions.call_without_key(ctx, call)
 
     async def read_resource(
         self, ctx: Context, params: types.ReadResourceRequestParams

@@ -7,6 +7,8 @@ from typing import Any, Protocol
 from mcp.server import ServerRequestContext
 
 from todo_engine import InvalidError, Todo, TodoEngine, UnauthorizedError
+from todo_engine_mcp import instructions
+from todo_engine_mcp.tool_calls import ToolCall
 
 Context = ServerRequestContext[Any, Any]
 
@@ -14,8 +16,11 @@ Context = ServerRequestContext[Any, Any]
 class Sessions(Protocol):
     """The methods are called on worker threads, and raise the engine's errors."""
 
-    #: The caller has to send its key, so the tools and the instructions say how.
+    #: The caller has to send its key, so the tools have an argument for it.
     requires_key: bool
+
+    def advice(self, context_key: str | None) -> str:
+        """What the instructions say of the key."""
 
     def greet(self, ctx: Context) -> Todo:
         """The session that a handshake announces."""
@@ -25,6 +30,9 @@ class Sessions(Protocol):
 
     def carried(self, ctx: Context) -> Todo:
         """The session of a request that sent no key."""
+
+    def call_without_key(self, ctx: Context, call: ToolCall) -> Any:
+        """The result of a tool call that sent no key."""
 
 
 def client_name(ctx: Context) -> str | None:
@@ -50,6 +58,11 @@ class ConnectionSessions:
         self._by_key: dict[str | None, Todo] = {}
         self._opening = threading.Lock()
         self._renewals = ExitStack()
+
+    def advice(self, context_key: str | None) -> str:
+        return (
+            instructions.key_for_requests(context_key) if self.requires_key else instructions.KEY_IS_CARRIED
+        )
 
     def greet(self, ctx: Context) -> Todo:
         client = client_name(ctx)
@@ -78,6 +91,9 @@ class ConnectionSessions:
                 "argument. If that result had none, repeat the handshake.",
             )
         return todo
+
+    def call_without_key(self, ctx: Context, call: ToolCall) -> Any:
+        return call.run(self.carried(ctx))
 
     def _hold(self, todo: Todo) -> Todo:
         # Of two threads that resume one key at once, both go on with the first's session.

@@ -1,0 +1,1 @@
+"""Streamable HTTP, in both eras of the protocol."""
