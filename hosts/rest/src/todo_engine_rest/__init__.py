@@ -1,1 +1,7 @@
-"""The REST API of todo-engine."""
+"""The REST API of todo-engine: a Litestar plugin, and the app that `todo-engine serve` runs."""
+
+from todo_engine_rest.app import Server, create_app
+from todo_engine_rest.plugin import TodoEnginePlugin
+from todo_engine_rest.settings import ServerSettings
+
+__all__ = ["Server", "ServerSettings", "TodoEnginePlugin", "create_app"]

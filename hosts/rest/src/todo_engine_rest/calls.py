@@ -1,0 +1,177 @@
+"""The requests that call the engine. It blocks, so all of this runs on worker threads."""
+
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from todo_engine import (
+    CATALOG,
+    RESOURCES,
+    Change,
+    InvalidError,
+    Operation,
+    Todo,
+    TodoEngine,
+    TodoEngineError,
+    UnauthorizedError,
+    UnavailableError,
+    as_json,
+    find_operation,
+)
+from todo_engine_rest.arguments import only, put, read_arguments, read_object, read_query
+from todo_engine_rest.etags import ITEMS, conditional, tag_of
+from todo_engine_rest.exchange import Exchange, Reply
+from todo_engine_rest.routes import Route, collection
+
+CAPABILITIES = {"tools": {}, "resources": {}, "events": {"resumable": True}}
+INSTRUCTIONS = (
+    "Send context_key as the X-Context-Key header, with the same API key, to POST /tools/{name} and "
+    "GET /resources?uri=. The session remembers the scope that scope_set gives it."
+)
+
+
+class Client(msgspec.Struct):
+    name: str
+    version: str | None = None
+
+
+class Greeting(msgspec.Struct, forbid_unknown_fields=True):
+    client: Client
+    scope_slug: str | None = None
+
+
+@dataclass(slots=True)
+class Call:
+    engine: TodoEngine
+    exchange: Exchange
+    api_key: str
+    body: bytes
+    # The values of the path's parameters.
+    values: Sequence[str]
+    # The API's own path, as the client sees it.
+    base: str
+
+    def operate(self, route: Route) -> Reply:
+        operation, from_path = route.operation, dict(zip(route.parameters.values(), self.values, strict=True))
+        with self._session(required=route.needs_session) as todo:
+            arguments = read_arguments(self.exchange, operation, self.body, from_path)
+            result = todo.call(operation.name, arguments)
+        reply = self._reply(result, route.status)
+        if route.locates:
+            reply.headers["location"] = (
+                f"{self.base}{collection(operation.group)}/{_address(operation, result)}"
+            )
+        return reply
+
+    def tool(self) -> Reply:
+        # The key may be among the arguments, so they are read first.
+        with self._session() as todo:
+            operation = find_operation(self.values[0])
+            self.exchange.operation = operation.name
+            arguments = read_arguments(self.exchange, operation, self.body, {})
+            if (sent := arguments.pop("context_key", None)) is not None:
+                put({"context_key": todo.context_key or sent}, "context_key", sent, "X-Context-Key")
+                todo = self.engine.authenticate(self.api_key, sent)
+            with _keys_first(todo if sent is not None else None):
+                _require_context_key(todo)
+                return self._reply(todo.call(operation.name, arguments))
+
+    def resource(self) -> Reply:
+        with self._session(required=True) as todo:
+            query = only(read_query(self.exchange), ["uri"], "The query")
+            if "uri" not in query:
+                raise InvalidError("The query needs uri.", "Add one such as ?uri=project://current/tasks.")
+            return self._reply(todo.read(query["uri"]))
+
+    def initialize(self) -> Reply:
+        with _keys_first(self.engine.authenticate(self.api_key)):
+            self._check_correlation_id()
+            only(read_query(self.exchange), [], "The query")
+            try:
+                greeting = msgspec.convert(read_object(self.body), Greeting)
+            except msgspec.ValidationError as error:
+                raise InvalidError(
+                    f"The handshake is not valid: {str(error)[:200]}.",
+                    'Send {"client": {"name": "cursor", "version": "1.0"}}, and scope_slug if you like.',
+                ) from None
+        todo = self.engine.handshake(greeting.client.name, scope=greeting.scope_slug, api_key=self.api_key)
+        offer = {
+            "context_key": todo.context_key,
+            "scope": todo.scope.get(),
+            "capabilities": CAPABILITIES,
+            "tools": [name for name, operation in CATALOG.items() if not operation.direct_only],
+            "resources": [resource.uri for resource in RESOURCES],
+            "instructions": INSTRUCTIONS,
+        }
+        return self._reply(offer)
+
+    def follow(self) -> tuple[AsyncGenerator[Change, None], int | None]:
+        """The changes, and the cursor that they start after where the client named no start."""
+        with self._session() as todo:
+            query = only(read_query(self.exchange), ["since", "scope"], "The query")
+            for key in self.values:
+                put(query, "scope", key, "the path")
+            if "scope" in query:
+                if todo.context_key:
+                    raise InvalidError(
+                        "A stream with X-Context-Key follows its session's scope.",
+                        "Leave out the header, or the scope in the URL.",
+                    )
+                todo.scope.set(scope_slug=query["scope"])
+            # A browser that reconnects sends the header to the URL that it began with.
+            since = self.exchange.headers.get("last-event-id") or query.get("since")
+            now = None if since else todo.change.list(limit=1, newest_first=True).cursor
+            return todo.change.follow_async(since=since or now), now
+
+    @contextmanager
+    def _session(self, *, required: bool = False) -> Iterator[Todo]:
+        todo = self.engine.authenticate(self.api_key, self.exchange.headers.get("x-context-key"))
+        with _keys_first(todo):
+            if required:
+                _require_context_key(todo)
+            self._check_correlation_id()
+            yield todo
+
+    def _check_correlation_id(self) -> None:
+        if (given := self.exchange.headers.get("x-correlation-id")) and given != self.exchange.correlation_id:
+            raise InvalidError("X-Correlation-Id is not valid.", "Send up to 200 printable ASCII characters.")
+
+    def _reply(self, result: Any, status: int = 200) -> Reply:
+        reply = Reply(msgspec.json.encode(as_json(result)), status)
+        is_read = self.exchange.method in ("GET", "HEAD")
+        if is_read or isinstance(result, ITEMS):
+            reply.headers["etag"] = tag_of(result, reply.body)
+        if is_read:
+            return conditional(reply, self.exchange.headers)
+        # It may hold a new key.
+        reply.headers["cache-control"] = "no-store"
+        return reply
+
+
+@contextmanager
+def _keys_first(todo: Todo | None) -> Iterator[None]:
+    """The engine reads arguments before it checks keys, but a caller with a bad key is told only that."""
+    try:
+        yield
+    except (UnauthorizedError, UnavailableError):
+        raise
+    except TodoEngineError:
+        if todo:
+            todo.verify()
+        raise
+
+
+def _require_context_key(todo: Todo) -> None:
+    if todo.context_key is None:
+        todo.verify()
+        raise UnauthorizedError(
+            "The request has no context key.", "POST /initialize gives one. Send it as X-Context-Key."
+        )
+
+
+def _address(operation: Operation, created: Any) -> str:
+    """An item's id, a project's key, or a UUID: none needs encoding."""
+    return str(created.key if operation.group == "project" else created.id)
