@@ -66,17 +66,16 @@ class Exchange:
             name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
             self.headers[name] = f"{self.headers[name]}, {value}" if name in self.headers else value
         self.correlation_id = ""
-        if not self.correlate(self.headers.get("x-correlation-id")):
-            self.correlation_id = str(uuid4())
+        self.correlate(self.headers.get("x-correlation-id"))
+        self.correlation_id = self.correlation_id or str(uuid4())
         # What the log and the metrics call it. It is never text that the client chose.
         self.operation = "other"
         self.status: int | None = None
 
-    def correlate(self, given: object) -> bool:
+    def correlate(self, given: object) -> None:
         """Take this as the correlation id, if a header can carry it."""
         if isinstance(given, str) and CORRELATION_ID.fullmatch(given):
             self.correlation_id = given
-        return self.correlation_id == given
 
     @property
     def bearer(self) -> str:

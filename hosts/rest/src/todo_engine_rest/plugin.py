@@ -1,9 +1,9 @@
 """The API as a part of any Litestar app."""
 
-from litestar import asgi
+from litestar import HttpMethod, route
 from litestar.config.app import AppConfig
 from litestar.plugins import InitPlugin
-from litestar.types import Receive, Scope, Send
+from litestar.types import ASGIApp
 
 from todo_engine import TodoEngine
 from todo_engine_rest.api import Api
@@ -24,11 +24,12 @@ class TodoEnginePlugin(InitPlugin):
 
     def on_app_init(self, app_config: AppConfig) -> AppConfig:
         guarded = self.guards.around(self.api.handle)
+        paths = [root + rest for root in self.api.roots for rest in ("", "/{rest:path}")]
 
-        # Not a mount, which would also take the app's own routes under the prefix.
-        @asgi([root + rest for root in self.api.roots for rest in ("", "/{rest:path}")], copy_scope=False)
-        async def todo_engine(scope: Scope, receive: Receive, send: Send) -> None:
-            await guarded(scope, receive, send)
+        # Not a mount, which would also take the app's own routes whose paths start the same way.
+        @route(paths, http_method=list(HttpMethod), include_in_schema=False)
+        async def todo_engine() -> ASGIApp:
+            return guarded
 
         app_config.route_handlers.append(todo_engine)
         return app_config
