@@ -9,7 +9,6 @@ from mcp.server.context import CallNext, HandlerResult
 
 from todo_engine import (
     RESOURCES,
-    InvalidError,
     Todo,
     TooLargeError,
     UnauthorizedError,
@@ -18,6 +17,7 @@ from todo_engine import (
 )
 from todo_engine_mcp.errors import as_protocol_error, logger, protocol_error, refusal
 from todo_engine_mcp.instructions import LOOP
+from todo_engine_mcp.prompts import PROMPTS, find_prompt
 from todo_engine_mcp.resources import ResourceRead, list_resources, list_templates
 from todo_engine_mcp.sessions import Context, Sessions
 from todo_engine_mcp.subscriptions import Subscribers
@@ -45,6 +45,8 @@ def build_server(
         on_list_resources=handlers.list_resources,
         on_list_resource_templates=handlers.list_templates,
         on_read_resource=handlers.read_resource,
+        on_list_prompts=handlers.list_prompts,
+        on_get_prompt=handlers.get_prompt,
         on_completion=handlers.complete,
         on_subscribe_resource=handlers.subscribers.subscribe if can_subscribe else None,
         on_unsubscribe_resource=handlers.subscribers.unsubscribe if can_subscribe else None,
@@ -62,6 +64,7 @@ class _Handlers:
         self._tools = types.ListToolsResult.model_validate({"tools": tools})
         self._resources = types.ListResourcesResult(resources=list_resources())
         self._templates = types.ListResourceTemplatesResult(resource_templates=list_templates())
+        self._prompts = types.ListPromptsResult(prompts=[each.listed() for each in PROMPTS.values()])
         self._offer = {
             "tools": [tool["name"] for tool in tools],
             "resources": [each.uri for each in RESOURCES],
@@ -96,6 +99,14 @@ class _Handlers:
     async def list_templates(self, ctx: Context, _: object) -> types.ListResourceTemplatesResult:
         return await self._listing(ctx, self._templates)
 
+    async def list_prompts(self, ctx: Context, _: object) -> types.ListPromptsResult:
+        return await self._listing(ctx, self._prompts)
+
+    async def get_prompt(self, ctx: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        with as_protocol_error(ctx.protocol_version):
+            await on_worker(ctx, lambda: self._session(ctx).verify())
+            return find_prompt(params.name).filled(params.arguments or {})
+
     async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> dict[str, Any]:
         try:
             call = ToolCall.read(params.name, params.arguments or {}, ctx.meta or {})
@@ -118,7 +129,7 @@ class _Handlers:
     async def complete(self, ctx: Context, params: types.CompleteRequestParams) -> types.CompleteResult:
         def suggest() -> tuple[str, ...]:
             if not isinstance(params.ref, types.ResourceTemplateReference):
-                raise InvalidError("This server has no prompts.", "Give a resource's template as ref.")
+                return find_prompt(params.ref.name).suggest(self._session(ctx), params.argument)
             read = ResourceRead.of(params.ref.uri)
             todo = self._session(ctx, read.keys)
             return todo.suggest(read.uri, params.argument.name, params.argument.value)

@@ -86,6 +86,7 @@ class Subscribers:
         # The lists never change, so a wish to hear of that is met by saying nothing.
         honored = types.SubscriptionFilter(
             tools_list_changed=wanted.tools_list_changed or None,
+            prompts_list_changed=wanted.prompts_list_changed or None,
             resources_list_changed=wanted.resources_list_changed or None,
             resource_subscriptions=wanted.resource_subscriptions or None,
         )
