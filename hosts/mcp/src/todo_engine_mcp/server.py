@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from mcp import types
 from mcp.server import Server
 from mcp.server.context import CallNext, HandlerResult
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from todo_engine import (
     RESOURCES,
@@ -26,7 +27,6 @@ from todo_engine_mcp.tool_list import CONTEXT_KEY, list_tools
 from todo_engine_mcp.workers import Workers, on_worker, start_workers
 
 T = TypeVar("T")
-HANDSHAKES = ("initialize", "server/discover")
 
 
 def build_server(
@@ -71,7 +71,8 @@ class _Handlers:
         }
 
     async def handshake(self, ctx: Context, call_next: CallNext) -> HandlerResult:
-        if ctx.method not in HANDSHAKES or ctx.request_id is None:
+        greeting = "server/discover" if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS else "initialize"
+        if ctx.method != greeting or ctx.request_id is None:
             return await call_next(ctx)
         session: dict[str, Any] = {}
 
