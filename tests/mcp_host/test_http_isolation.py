@@ -14,7 +14,7 @@ pytestmark = pytest.mark.anyio
 
 @pytest.mark.parametrize("border", ["enterprise", "project"])
 async def test_what_is_across_a_border_is_as_if_absent(serve, era, engine, acme, todo, border):
-    owner = Acme.create(engine) if border == "enterprise" else acme
+    owner = Acme.create(engine, f"{acme.slug}-far") if border == "enterprise" else acme
     own, far = furnish(acme, "WEB"), furnish(owner, "FAR", SECRET, by_uuid=era == "handshake")
     todo.member.update(id="cursor", role="admin")
     key = todo.api_key.create(member="alice", projects=None if border == "enterprise" else ["WEB"]).key
