@@ -58,10 +58,10 @@ def put(values: dict[str, Any], name: str, value: Any, source: str) -> None:
 
 
 def read_arguments(
-    exchange: Exchange, operation: Operation, body: bytes, from_path: Mapping[str, str]
+    exchange: Exchange, operation: Operation, arguments: dict[str, Any], from_path: Mapping[str, str]
 ) -> dict[str, Any]:
+    """The body's arguments, with those that the rest of the request gives."""
     shapes, headers = operation.fields.shapes, exchange.headers
-    arguments = read_object(body)
     if exchange.scope["query_string"]:
         lists = [name for name, shape in shapes.items() if shape.schema["type"] == "array"]
         for name, value in read_query(exchange, lists).items():

@@ -23,7 +23,7 @@ from todo_engine import (
 )
 from todo_engine_rest.arguments import only, put, read_arguments, read_object, read_query
 from todo_engine_rest.etags import ITEMS, conditional, tag_of
-from todo_engine_rest.exchange import Exchange, Reply
+from todo_engine_rest.exchange import CORRELATION_ID, Exchange, Reply
 from todo_engine_rest.routes import Route, collection
 
 CAPABILITIES = {"tools": {}, "resources": {}, "events": {"resumable": True}}
@@ -57,7 +57,7 @@ class Call:
     def operate(self, route: Route) -> Reply:
         operation, from_path = route.operation, dict(zip(route.parameters.values(), self.values, strict=True))
         with self._session(required=route.needs_session) as todo:
-            arguments = read_arguments(self.exchange, operation, self.body, from_path)
+            arguments = read_arguments(self.exchange, operation, read_object(self.body), from_path)
             result = todo.call(operation.name, arguments)
         reply = self._reply(result, route.status)
         if route.locates:
@@ -67,17 +67,15 @@ class Call:
         return reply
 
     def tool(self) -> Reply:
-        # The key may be among the arguments, so they are read first.
         with self._session() as todo:
+            given = read_object(self.body)
+            sent = given.pop("context_key", None)
+            if todo.context_key and sent is not None:
+                put({"context_key": todo.context_key}, "context_key", sent, "X-Context-Key")
+        with self._session(required=True, context_key=sent) as todo:
             operation = find_operation(self.values[0])
             self.exchange.operation = operation.name
-            arguments = read_arguments(self.exchange, operation, self.body, {})
-            if (sent := arguments.pop("context_key", None)) is not None:
-                put({"context_key": todo.context_key or sent}, "context_key", sent, "X-Context-Key")
-                todo = self.engine.authenticate(self.api_key, sent)
-            with _keys_first(todo if sent is not None else None):
-                _require_context_key(todo)
-                return self._reply(todo.call(operation.name, arguments))
+            return self._reply(todo.call(operation.name, read_arguments(self.exchange, operation, given, {})))
 
     def resource(self) -> Reply:
         with self._session(required=True) as todo:
@@ -87,8 +85,9 @@ class Call:
             return self._reply(todo.read(query["uri"]))
 
     def initialize(self) -> Reply:
-        with _keys_first(self.engine.authenticate(self.api_key)):
-            self._check_correlation_id()
+        # A client whose session has expired may still be sending its key.
+        self.exchange.headers.pop("x-context-key", None)
+        with self._session():
             only(read_query(self.exchange), [], "The query")
             try:
                 greeting = msgspec.convert(read_object(self.body), Greeting)
@@ -127,17 +126,26 @@ class Call:
             return todo.change.follow_async(since=since or now), now
 
     @contextmanager
-    def _session(self, *, required: bool = False) -> Iterator[Todo]:
-        todo = self.engine.authenticate(self.api_key, self.exchange.headers.get("x-context-key"))
-        with _keys_first(todo):
-            if required:
-                _require_context_key(todo)
-            self._check_correlation_id()
+    def _session(self, *, required: bool = False, context_key: str | None = None) -> Iterator[Todo]:
+        headers = self.exchange.headers
+        todo = self.engine.authenticate(self.api_key, context_key or headers.get("x-context-key"))
+        try:
+            if required and todo.context_key is None:
+                todo.verify()
+                raise UnauthorizedError(
+                    "The request has no context key.", "POST /initialize gives one. Send it as X-Context-Key."
+                )
+            if (given := headers.get("x-correlation-id")) and not CORRELATION_ID.fullmatch(given):
+                raise InvalidError(
+                    "X-Correlation-Id is not valid.", "Send up to 200 printable ASCII characters."
+                )
             yield todo
-
-    def _check_correlation_id(self) -> None:
-        if (given := self.exchange.headers.get("x-correlation-id")) and given != self.exchange.correlation_id:
-            raise InvalidError("X-Correlation-Id is not valid.", "Send up to 200 printable ASCII characters.")
+        except (UnauthorizedError, UnavailableError):
+            raise
+        except TodoEngineError:
+            # The engine reads arguments before it checks keys, but a caller with a bad key is told only that.
+            todo.verify()
+            raise
 
     def _reply(self, result: Any, status: int = 200) -> Reply:
         reply = Reply(msgspec.json.encode(as_json(result)), status)
@@ -149,27 +157,6 @@ class Call:
         # It may hold a new key.
         reply.headers["cache-control"] = "no-store"
         return reply
-
-
-@contextmanager
-def _keys_first(todo: Todo | None) -> Iterator[None]:
-    """The engine reads arguments before it checks keys, but a caller with a bad key is told only that."""
-    try:
-        yield
-    except (UnauthorizedError, UnavailableError):
-        raise
-    except TodoEngineError:
-        if todo:
-            todo.verify()
-        raise
-
-
-def _require_context_key(todo: Todo) -> None:
-    if todo.context_key is None:
-        todo.verify()
-        raise UnauthorizedError(
-            "The request has no context key.", "POST /initialize gives one. Send it as X-Context-Key."
-        )
 
 
 def _address(operation: Operation, created: Any) -> str:
