@@ -2,6 +2,7 @@
 
 import random
 import uuid
+from functools import cached_property
 
 from tests.benchmarks.backlog import COMMON_WORD, NOUNS, PEOPLE, RARE_WORD, Writer
 from todo_engine import RESOURCES
@@ -48,6 +49,24 @@ class Cases:
         if self.cursor is None:
             self.cursor = self.todo.task.list(offset=self.todo.task.list().total - 30, limit=1).next_cursor
         return {"cursor": self.cursor}
+
+    def plan(self, size):
+        """An epic of stories of tasks, a third of which have a prerequisite."""
+        items = [{"ref": "0", "title": self.writer.title(), "type": "epic"}]
+        for number in range(1, size):
+            story = number - (number - 1) % 5
+            item = {"type": "story", "parent": "0"} if number == story else {"parent": str(story)}
+            if number > 5 and number % 3 == 0:
+                item["depends_on"] = [str(self.random.randint(max(1, story - 20), story - 1))]
+            items.append(self.writer.task() | item | {"ref": str(number)})
+        return items
+
+    @cached_property
+    def large_plan(self):
+        key = self.todo.project.create(key=self.unique()).key
+        for _ in range(10):
+            self.todo.plan.apply(items=self.plan(1_000), project=key)
+        return key
 
     def side_sprint(self):
         if self.todo.sprint.current(project="OPS").sprint:
@@ -119,6 +138,10 @@ class Cases:
             "project_report": dict,
             "project_spec": dict,
             "plan_get": dict,
+            "plan_schedule epic": lambda: {"id": self.existing(type="epic")},
+            "plan_schedule 10,000 open items": lambda: {"project": self.large_plan},
+            "plan_forecast": dict,
+            "plan_forecast milestone": lambda: {"milestone": "Milestone 9"},
             "sprint_current": dict,
             **{f"{kind}_list": dict for kind in PLAIN},
             **{f"{kind}_get": lambda name=name: {"id": f"{name} 5"} for kind, name in PLAIN.items()},
@@ -132,6 +155,21 @@ class Cases:
             "task_claim": lambda: {"id": self.new_task()},
             "task_release": lambda: {"id": self.claimed(), "take_over": True},
             "task_complete": lambda: {"id": self.linked()["id"], "note": writer.prose(25)},
+            "task_complete and claim next": lambda: {"id": self.new_task(), "claim_next": True},
+            "plan_apply 14 items": lambda: {"name": self.unique(), "items": self.plan(14)},
+            "plan_apply 1,000 items": lambda: {
+                "name": self.unique(),
+                "items": self.plan(1_000),
+                "project": "OPS",
+            },
+            "work_item_update_many 50 items": lambda: {
+                "ids": [self.any_item() for _ in range(50)],
+                "add_labels": [self.unique()],
+            },
+            "change_undo": lambda: {
+                "of_correlation": self.todo.plan.apply(items=self.plan(14)).correlation_id,
+                "actor": PEOPLE[0],
+            },
             "task_delete": lambda: {"id": self.new_task()},
             "work_item_delete": lambda: {"id": self.new_task()},
             "work_item_restore": lambda: {"id": self.todo.task.delete(id=self.new_task()).id},

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from tests.support.acme import Acme
-from tests.support.borders import AFTER, CALLS, SECRET, Names, furnish, id_arguments
+from tests.support.borders import AFTER, CALLS, REFUSALS, SECRET, Names, furnish, id_arguments
 from todo_engine import CATALOG, RESOURCES, ForbiddenError, NotFoundError, TodoEngineError, as_json
 
 # The nearest choice depends on how a name is spelt, and not on whether it exists.
@@ -56,7 +56,11 @@ def assert_as_if_absent(todo, name, own, far, *, members):
     tried = 0
     for across, missing, far_names, absent in crossings(name, own, far, members=members):
         seen, expected = (GUESS.sub("", json.dumps(outcome(todo, name, call))) for call in (across, missing))
-        assert json.loads(seen).get("code") in ("not_found", "forbidden"), (name, across, seen)
+        assert json.loads(seen).get("code") in REFUSALS.get(name, ("not_found", "forbidden")), (
+            name,
+            across,
+            seen,
+        )
         assert far_names.renamed(seen, absent) == expected, (name, across)
         tried += 1
     return tried

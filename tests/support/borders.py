@@ -24,6 +24,8 @@ NAMES_NOTHING = {
     *("goal", "expires_at", "end_date", "version", "query", "stage", "stages"),
     *("scope", "correlation_id", "idempotency_key", "of_correlation", "of_session"),
 }
+# A plan reports all its problems in one error.
+REFUSALS = {"plan_apply": ("not_found", "invalid")}
 # Calls that are valid only after another.
 AFTER = {"sprint_start": "sprint_close"}
 
@@ -46,6 +48,7 @@ class Names:
     member: str
     team: str
     api_key: str
+    correlation: str
     parent: str
     item: str
     waiter: str
@@ -68,6 +71,7 @@ class Names:
             "nobody",
             "no team",
             str(uuid.uuid4()),
+            "no such call",
             *(f"NIL-{number}" for number in range(1, 7)),
             *(f"nil {n}" for n in range(5)),
         )
@@ -83,7 +87,7 @@ def furnish(acme, key, word="plain", *, by_uuid=False):
     if key != "WEB":
         admin.project.create(key=key, name=word, description=word)
     todo = acme.connect(scope=key)
-    member = todo.member.create(name=f"user-{uuid.uuid4().hex[:8]}", projects=["WEB"])
+    member = todo.member.create(name=f"user-{uuid.uuid4().hex[:8]}", projects=[key])
     team = todo.member.create(name=f"team-{uuid.uuid4().hex[:8]}", kind="team", projects=["WEB"])
     key_id = todo.api_key.create(member=member.name, projects=[key]).id
     todo.project.update(stages=[{"name": word, "status": "todo"}])
@@ -103,7 +107,8 @@ def furnish(acme, key, word="plain", *, by_uuid=False):
     item = todo.task.create(**fields)
     waiter = todo.task.create(**fields, depends_on=[item.id])
     other, claimed, deleted = (todo.task.create(**fields) for _ in range(3))
-    todo.comment.add(id=item.id, body=word)
+    correlation = uuid.uuid4().hex
+    acme.connect(member.name, scope=key).comment.add(id=item.id, body=word, correlation_id=correlation)
     todo.task.claim(id=claimed.id)
     todo.task.delete(id=deleted.id)
     items = (each.uuid if by_uuid else each.id for each in (parent, item, waiter, other, claimed, deleted))
@@ -115,11 +120,20 @@ def furnish(acme, key, word="plain", *, by_uuid=False):
             member.id,
             team.id,
             key_id,
+            correlation,
             *items,
             *(each.id for each in (*plans, document)),
         )
     return Names(
-        acme.slug, key, member.name, team.name, key_id, *items, *(each.name for each in plans), document.title
+        acme.slug,
+        key,
+        member.name,
+        team.name,
+        key_id,
+        correlation,
+        *items,
+        *(each.name for each in plans),
+        document.title,
     )
 
 
@@ -129,6 +143,16 @@ def _fields(n):
 
 def _planned(n):
     return {"sprint": n.sprint, "milestone": n.milestone, "release": n.release, "documents": [n.document]}
+
+
+def _subjects(n):
+    return [
+        {"id": n.parent},
+        {"project": n.project},
+        {"milestone": n.milestone},
+        {"release": n.release},
+        {"sprint": n.sprint},
+    ]
 
 
 def _plain(kind, field="name"):
@@ -188,6 +212,17 @@ CALLS = {
     "scope_set": lambda n: [{"scope_slug": n.enterprise}, {"scope_slug": n.item}, {"scope_slug": n.project}],
     "scope_search": lambda n: [{"query": "plain"}, {"query": SECRET}],
     "plan_get": lambda n: [{}, {"project": n.project}],
+    "plan_apply": lambda n: [
+        *({"items": [{"title": "New", name: value}], "name": "plan"} for name, value in _fields(n).items()),
+        {"items": [{"title": "New"}], "project": n.project},
+    ],
+    "plan_schedule": _subjects,
+    "plan_forecast": _subjects,
+    "work_item_update_many": lambda n: [
+        {"ids": [n.item], "add_documents": [n.document], "remove_documents": [n.document]},
+        {"ids": [n.item], **_fields(n)},
+    ],
+    "change_undo": lambda n: [{"of_correlation": n.correlation, "actor": n.member}],
     **_plain("sprint"),
     "sprint_current": lambda n: [{}, {"project": n.project}],
     "sprint_close": lambda n: [{"id": n.running, "carry_to": n.sprint}],

@@ -28,6 +28,7 @@ from todo_engine.domain.projects import Project
 from todo_engine.domain.sessions import Scope
 from todo_engine.domain.values import LARGEST_REQUEST, ItemType, Priority, Role, Status
 from todo_engine.engine import TodoEngine
+from todo_engine.loading.plans import AppliedPlan, PlanItem
 from todo_engine.resources import RESOURCES
 from todo_engine.resources.resource import Resource
 from todo_engine.resources.subscriptions import Subscriptions
@@ -37,7 +38,10 @@ from todo_engine.runtime.paging import Page
 from todo_engine.runtime.presenter import as_json
 from todo_engine.runtime.settings import Settings
 from todo_engine.store.interface import ProjectStore
+from todo_engine.undoing.undo import Undone
+from todo_engine.workflow.forecast import Forecast
 from todo_engine.workflow.reporting import ProjectReport
+from todo_engine.workflow.schedule import Schedule
 from todo_engine.workflow.searching import Hit
 
 if TYPE_CHECKING:
@@ -51,6 +55,7 @@ __all__ = [
     "PIN_FILE",
     "RESOURCES",
     "ApiKey",
+    "AppliedPlan",
     "Change",
     "Comment",
     "Completion",
@@ -60,6 +65,7 @@ __all__ = [
     "Enterprise",
     "Folder",
     "ForbiddenError",
+    "Forecast",
     "Hit",
     "InternalError",
     "InvalidError",
@@ -73,6 +79,7 @@ __all__ = [
     "NotFoundError",
     "Operation",
     "Page",
+    "PlanItem",
     "Priority",
     "Project",
     "ProjectReport",
@@ -81,6 +88,7 @@ __all__ = [
     "Release",
     "Resource",
     "Role",
+    "Schedule",
     "Scope",
     "Settings",
     "Sprint",
@@ -92,6 +100,7 @@ __all__ = [
     "TooLargeError",
     "UnauthorizedError",
     "UnavailableError",
+    "Undone",
     "WorkItem",
     "as_json",
     "choices_hint",

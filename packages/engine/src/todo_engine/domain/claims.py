@@ -2,10 +2,9 @@
 
 from datetime import datetime
 
-from attrs import evolve
-
 from todo_engine.domain.items import Item
 from todo_engine.domain.members import Identity
+from todo_engine.domain.records import evolve
 from todo_engine.domain.values import Level, Status
 
 

@@ -1,7 +1,7 @@
 """Work items as callers get them."""
 
 from datetime import datetime
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from attrs import frozen
 
@@ -37,7 +37,7 @@ class Claim:
 
 @frozen(slots=False, kw_only=True)
 class WorkItem(ItemContent, ItemRow):
-    SPARSE = ()
+    SPARSE: ClassVar[tuple[str, ...]] = ()
 
     uuid: str
     project: str
@@ -87,13 +87,30 @@ class Comment:
     created_at: datetime
 
 
+@frozen(kw_only=True)
+class ChainLink:
+    """An item that another waits on, as a prerequisite or as an unfinished child of one."""
+
+    id: str
+    title: str
+    status: Status
+    holds_up: str
+    ready: bool
+
+
 @frozen(slots=False, kw_only=True)
 class ItemDetail(WorkItem):
     """An item with what surrounds it. Where a list is only a part, its count says so."""
 
+    SPARSE = ("blocker_chain", "blocker_chain_is_cut", "start_with")
+
     ready: bool
     blocked_by: tuple[Blocker, ...]
     blocked_by_count: int
+    # For a blocked item: its nearest 20 blockers at any remove, and the ids at the bottom.
+    blocker_chain: tuple[ChainLink, ...] = ()
+    blocker_chain_is_cut: bool = False
+    start_with: tuple[str, ...] = ()
     children: tuple[ItemRow, ...]
     child_count: int
     links: tuple[Link, ...]
@@ -103,36 +120,105 @@ class ItemDetail(WorkItem):
 
 
 @frozen(slots=False, kw_only=True)
-class Related:
-    """An ancestor or prerequisite in a briefing."""
+class CreatedItem(WorkItem):
+    SPARSE = ("similar",)
+
+    # Open items in the project whose titles nearly match this one's.
+    similar: tuple[ItemRow, ...] = ()
+
+
+@frozen(kw_only=True)
+class Goal:
+    """An ancestor, with its description."""
 
     id: str
     title: str
+    goal: str
+
+
+@frozen(kw_only=True)
+class Prerequisite:
+    id: str
+    title: str
     status: Status
+    # The note that it was finished with, or else its latest.
+    note: str
     references: tuple[Reference, ...]
 
 
-@frozen(slots=False, kw_only=True)
+@frozen(kw_only=True)
+class Note:
+    author: str
+    at: datetime
+    body: str
+
+
+@frozen(kw_only=True)
+class Attempt:
+    """An earlier claim. It lapsed, was released or taken_over, or ended in the status that it names."""
+
+    by: str
+    at: datetime
+    outcome: str
+
+
+@frozen(kw_only=True)
+class Guidance:
+    """A standard, or a document that the task or an ancestor cites."""
+
+    id: str
+    title: str
+    kind: str
+    body: str
+
+
+@frozen(kw_only=True)
+class Omission:
+    what: str
+    call: str
+    arguments: dict[str, Any]
+
+
+@frozen(kw_only=True)
 class Briefing:
-    ancestors: tuple[Related, ...]
-    prerequisites: tuple[Related, ...]
-    notes: tuple[Comment, ...]
-    note_count: int
+    """A text that was cut to fit the budget ends in […], and is named in `omitted`."""
+
+    ancestors: tuple[Goal, ...]
+    prerequisites: tuple[Prerequisite, ...]
+    notes: tuple[Note, ...]
+    attempts: tuple[Attempt, ...]
+    documents: tuple[Guidance, ...]
+    omitted: tuple[Omission, ...]
 
 
-@frozen(slots=False, kw_only=True)
+@frozen(kw_only=True)
 class NextTask:
+    SPARSE: ClassVar[tuple[str, ...]] = ("still_in_progress",)
+
     task: WorkItem | None
     briefing: Briefing | None
     # Why this task, or why there is none.
     reason: str
+    # Up to five other tasks that are claimed under the caller's name.
+    still_in_progress: tuple[ItemRow, ...] = ()
 
 
-@frozen(slots=False, kw_only=True)
+@frozen(kw_only=True)
 class Completion:
+    SPARSE: ClassVar[tuple[str, ...]] = ("next",)
+
     task: WorkItem
     unblocked: tuple[ItemRow, ...]
     unblocked_count: int
+    next: NextTask | None = None
+
+
+@frozen(kw_only=True)
+class Updated:
+    items: tuple[ItemRow, ...]
+    total: int
+    # Give it to change_undo to take them all back.
+    correlation_id: str
 
 
 @frozen(slots=False, kw_only=True)

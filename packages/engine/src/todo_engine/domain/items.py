@@ -10,6 +10,7 @@ from attrs import field, fields_dict, frozen
 from todo_engine.domain.projects import KEY_PATTERN
 from todo_engine.domain.query import AllOf, Compare, Condition, equal
 from todo_engine.domain.records import Entity, Record
+from todo_engine.domain.similarity import likeness_tags
 from todo_engine.domain.values import FINISHED, ItemType, Level, LinkType, Priority, ReferenceKind, Status
 from todo_engine.domain.words import Searchable, citation_tag, field_tag, label_tag, metadata_tag
 
@@ -120,7 +121,7 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
         Entity.UNJOURNALLED
         | set(fields_dict(DerivedState))
         | {"number", "version", "due_rank", "comment_count", "deleted_with"}
-        | {"claim_session", "claimed_at", "lease_until", "started_at", "finished_at"}
+        | {"claim_session", "claimed_at", "lease_until", "last_note"}
     )
     SEARCHED = frozenset(
         {
@@ -147,6 +148,8 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
     # The due date, or the last of all days, so that items without one sort last.
     due_rank: date = date.max
     comment_count: int = 0
+    # The comment that it was finished with, or else its latest.
+    last_note: int | None = None
     holder: int | None = None
     holder_for: int | None = None
     claim_session: str | None = None
@@ -181,6 +184,7 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
             *map(citation_tag, self.documents),
         ]
         tags += [metadata_tag(key, value) for key, value in self.metadata.items()]
+        tags += likeness_tags(self.title, self.project)
         body = "\n".join(filter(None, (self.description, *criteria, *self.labels)))
         return Searchable(self.KIND, self.project, self.live, self.title, body, tuple(tags))
 
@@ -201,18 +205,22 @@ class LinkRecord(Record):
 class CommentRecord(Entity):
     KIND = "comment"
     REFERS: ClassVar[Mapping[str, str]] = {"item": "work_item", "author": "member", "acting_for": "member"}
-    SEARCHED = frozenset({"body", "project", "deleted_at"})
+    SEARCHED = frozenset({"body", "project", "deleted_at", "withdrawn"})
 
     item: int
     author: int
     acting_for: int | None = None
     body: str
+    # Taken back by an undo.
+    withdrawn: bool = False
     # Copies of the item's, by which a search leaves out what is hidden or deleted.
     project: int
     deleted_at: datetime | None = None
 
     def searchable(self) -> Searchable:
-        return Searchable(self.KIND, self.project, self.deleted_at is None, "", self.body)
+        return Searchable(
+            self.KIND, self.project, self.deleted_at is None and not self.withdrawn, "", self.body
+        )
 
 
 def default_level(item_type: ItemType) -> Level:

@@ -3,11 +3,10 @@
 from collections.abc import Collection
 from datetime import date, datetime
 
-from attrs import evolve
-
 from todo_engine.domain.claims import has_lapsed
 from todo_engine.domain.items import Item
 from todo_engine.domain.query import AllOf, AnyOf, Compare, Condition, Not, equal, one_of
+from todo_engine.domain.records import evolve
 from todo_engine.domain.values import Priority, most_urgent
 
 WORKING_ORDER = ("urgency", "due_rank", "-waiters", "order", "pk")

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cache
-from typing import Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 from uuid import UUID
 
 from attrs import frozen
@@ -59,6 +59,17 @@ class Alias(Record):
     space: str
     name: str
     target: int
+
+
+if TYPE_CHECKING:
+    from attrs import evolve as evolve
+else:
+
+    def evolve(record, /, **changes):
+        """`attrs.evolve` for records, which have no validators. It is several times faster on a wide one."""
+        changed = object.__new__(type(record))
+        changed.__dict__.update(record.__dict__, **changes)
+        return changed
 
 
 def pk_of(entity: Entity | None) -> int | None:

@@ -2,9 +2,8 @@
 
 from datetime import datetime
 
-from attrs import evolve
-
 from todo_engine.domain.items import Item
+from todo_engine.domain.records import evolve
 from todo_engine.domain.values import FINISHED, NOT_STARTED, Status
 
 

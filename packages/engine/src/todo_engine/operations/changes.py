@@ -7,21 +7,23 @@ import msgspec
 from attrs import evolve, frozen
 
 from todo_engine.domain.api_keys import ApiKeyRecord
-from todo_engine.domain.errors import InvalidError, quoted
+from todo_engine.domain.errors import ForbiddenError, InvalidError, NotFoundError, quoted
 from todo_engine.domain.items import Item, LinkRecord, split_item_id
 from todo_engine.domain.journal import Change, ChangeRecord
 from todo_engine.domain.members import MemberRecord
-from todo_engine.domain.planning import PLAIN_KINDS
+from todo_engine.domain.planning import CURRENT, PLAIN_KINDS
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import Among, AnyOf, Compare, Condition, EachOf, equal, one_of
 from todo_engine.domain.records import Record
 from todo_engine.domain.values import EXACT_TOTAL, LARGEST_PAGE, Name
-from todo_engine.runtime.definition import Group, reads
+from todo_engine.runtime.definition import Group, WriteCall, reads, writes
 from todo_engine.runtime.paging import Page, PageCall, page_size
 from todo_engine.runtime.path import OperationPath
 from todo_engine.runtime.presenter import HIDDEN, named
 from todo_engine.runtime.watching import Look, watch, watch_async
 from todo_engine.runtime.work import Work
+from todo_engine.undoing.items import STATUS_TIMES
+from todo_engine.undoing.undo import Undo, Undone
 from todo_engine.workflow.filters import time_or_age
 
 LONGEST_SHOWN_VALUE = 500
@@ -57,7 +59,7 @@ class Changes(Group):
         id: Annotated[Name | None, "Only this item's history."] = None,
         actor: Annotated[Name | None, "Only what this member did, or had an agent do."] = None,
         of_correlation: Annotated[Name | None, "Only the changes with this correlation id."] = None,
-        of_session: Annotated[Name | None, "Only the changes of this session."] = None,
+        of_session: Annotated[Name | None, "Only the changes of this session; 'current' for yours."] = None,
         newest_first: bool = False,
         full: Annotated[bool, "Include long values, which are otherwise named in `omitted`."] = False,
         **call: Unpack[PageCall],
@@ -67,11 +69,7 @@ class Changes(Group):
         where = _permitted(work)
         if id is not None:
             where.append(equal("item", work.item(id, or_deleted=True).pk))
-        where += [
-            equal(name, value)
-            for name, value in (("correlation_id", of_correlation), ("session", of_session))
-            if value
-        ]
+        where += _made_in(work, of_correlation, of_session)
         if not (id or of_correlation or of_session):
             where += _in_scope(work)
         if actor is not None:
@@ -99,6 +97,49 @@ class Changes(Group):
             next_cursor=str(records[-1].cursor) if more else None,
             cursor=records[-1].cursor if more and not newest_first else work.ledger.enterprise.last_change,
         )
+
+    @writes()
+    def undo(
+        self,
+        *,
+        of_correlation: Annotated[Name | None, "Every change with this correlation id."] = None,
+        of_session: Annotated[Name | None, "Every change of this session; 'current' for yours."] = None,
+        cursors: Annotated[Sequence[int] | None, "These changes, by their cursors."] = None,
+        actor: Annotated[Name | None, "Whose changes, if not your own."] = None,
+        dry_run: Annotated[bool, "Check it, and write nothing."] = False,
+        **_: Unpack[WriteCall],
+    ) -> Undone:
+        """Take changes back, as new changes: all of them, or none if that would overwrite later work.
+
+        It never touches members or keys.
+        """
+        work = self._work
+        if not (of_correlation or of_session or cursors):
+            raise InvalidError(
+                "Nothing says which changes to undo.", "Give of_correlation, of_session or cursors."
+            )
+        where = [*_permitted(work), *_made_in(work, of_correlation, of_session)]
+        entries = work.ledger.find(ChangeRecord, *where, *([one_of("cursor", cursors)] if cursors else []))
+        if missing := set(cursors or ()) - {entry.cursor for entry in entries}:
+            raise NotFoundError(f"There is no change {min(missing)}.", "change_list shows their cursors.")
+        if not entries:
+            raise NotFoundError("No change has that correlation id or session.", "change_list shows them.")
+        member = None if actor is None else work.member(actor).pk
+        chosen = [
+            each
+            for each in entries
+            if (
+                (each.actor, each.acting_for) == work.identity.pair
+                if member is None
+                else member in (each.actor, each.acting_for)
+            )
+        ]
+        if not chosen or (cursors and len(chosen) < len(entries)):
+            name = work.roster.member(next(each for each in entries if each not in chosen).actor).name
+            raise ForbiddenError(f"Those changes were made by {name}.", f"To undo them, pass actor={name!r}.")
+        chosen += _consequences(work, chosen) if cursors else []
+        work.is_dry_run = dry_run
+        return evolve(Undo(work, sorted(chosen, key=lambda each: -each.cursor)).run(), dry_run=dry_run)
 
     def follow(
         self, *, since: str | int | None = None, timeout: float | None = None
@@ -137,6 +178,30 @@ def _permitted(work: Work) -> list[Condition]:
     return (
         [] if allowed is None else [one_of(name, [None, *allowed]) for name in ("project", "other_project")]
     )
+
+
+def _made_in(work: Work, correlation_id: str | None, session: str | None) -> list[Condition]:
+    session = work.session.uuid if session == CURRENT else session
+    return [
+        equal(name, value)
+        for name, value in (("correlation_id", correlation_id), ("session", session))
+        if value
+    ]
+
+
+def _consequences(work: Work, entries: Sequence[ChangeRecord]) -> list[ChangeRecord]:
+    """The entries that followed from these, or that were another part of one change to a whole subtree."""
+    known = {entry.cursor for entry in entries}
+    causes = known | {entry.cause for entry in entries if entry.action == "moved" and entry.cause}
+    calls = one_of("correlation_id", {entry.correlation_id for entry in entries})
+    found = []
+    for entry in work.ledger.find(
+        ChangeRecord, calls, Compare("cursor", ">", min(known)), *_permitted(work), order=("cursor",)
+    ):
+        if entry.cause in causes and entry.cursor not in known:
+            causes.add(entry.cursor)
+            found.append(entry)
+    return found
 
 
 def _in_scope(work: Work) -> list[Condition]:
@@ -203,7 +268,11 @@ def _hidden_causes(work: Work, records: Sequence[ChangeRecord]) -> set[int]:
 
 def _named(work: Work, entity: str, values: Mapping[str, Any], names: Mapping[int, str]) -> dict[str, Any]:
     refers = REFERS.get(entity, {})
-    shown = {field: named(value, names) if field in refers else value for field, value in values.items()}
+    shown = {
+        field: named(value, names) if field in refers else value
+        for field, value in values.items()
+        if entity != Item.KIND or field not in STATUS_TIMES
+    }
     if entity == Item.KIND and (parts := split_item_id(shown.pop("key", ""))):
         # An item's former id would give away the key of the project that it came from.
         project = work.roster.project_named(parts[0])

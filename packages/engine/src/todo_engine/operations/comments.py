@@ -29,7 +29,7 @@ class Comments(Group):
         return read_page(
             work.ledger,
             CommentRecord,
-            [equal("item", item.pk)],
+            [equal("item", item.pk), equal("withdrawn", False)],
             ("-pk",) if newest_first else ("pk",),
             call,
             lambda comments: work.show.all(Comment, comments),

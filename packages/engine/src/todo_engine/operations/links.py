@@ -4,8 +4,7 @@ from typing import Annotated, Unpack
 
 from todo_engine.domain.errors import NotFoundError
 from todo_engine.domain.item_views import Link
-from todo_engine.domain.items import Item, LinkRecord
-from todo_engine.domain.query import equal
+from todo_engine.domain.items import LinkRecord
 from todo_engine.domain.values import LinkType, Name
 from todo_engine.runtime.definition import Group, WriteCall, writes
 from todo_engine.workflow.editing import Editor
@@ -20,21 +19,11 @@ class Links(Group):
 
     NAME = "link"
 
-    def _stored(self, source: Item, link_type: LinkType, target: Item) -> LinkRecord | None:
-        ends = [(source, target), (target, source)] if link_type == "relates" else [(source, target)]
-        for near, far in ends:
-            where = equal("source", near.pk), equal("type", link_type), equal("target", far.pk)
-            if link := self._work.ledger.first(LinkRecord, *where):
-                return link
-        return None
-
     @writes()
     def add(self, *, id: ItemId, target: Target, type: Kind = "blocks", **_: Unpack[WriteCall]) -> Link:
         """Link two items. With blocks, target waits until id is finished."""
         source, other = self._work.item(id), self._work.item(target)
-        if not self._stored(source, type, other):
-            link = LinkRecord(source=source.pk, type=type, target=other.pk)
-            Editor(self._work).set_link(link, exists=True)
+        Editor(self._work).try_link(LinkRecord(source=source.pk, type=type, target=other.pk), exists=True)
         return Link(id=source.key, type=type, target=other.key)
 
     @writes()
@@ -42,10 +31,11 @@ class Links(Group):
         """Remove a link between two items."""
         # A link to a deleted item can stand in the way of restoring it.
         source, other = self._work.item(id, or_deleted=True), self._work.item(target, or_deleted=True)
-        link = self._stored(source, type, other)
+        editor = Editor(self._work)
+        link = editor.stored_link(LinkRecord(source=source.pk, type=type, target=other.pk))
         if link is None:
             raise NotFoundError(
                 f"There is no link '{source.key} {type} {other.key}'.", "work_item_get shows an item's links."
             )
-        Editor(self._work).set_link(link, exists=False)
+        editor.set_link(link, exists=False)
         return Link(id=source.key, type=type, target=other.key)

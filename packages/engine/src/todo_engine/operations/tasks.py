@@ -4,16 +4,33 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Unpack
 
 from todo_engine.domain.errors import ConflictError, InvalidError
-from todo_engine.domain.item_views import Completion, Deletion, ItemDetail, ItemRow, NextTask, WorkItem
+from todo_engine.domain.item_views import (
+    Completion,
+    CreatedItem,
+    Deletion,
+    ItemDetail,
+    ItemRow,
+    NextTask,
+    WorkItem,
+)
 from todo_engine.domain.items import Item
 from todo_engine.domain.values import DEFAULT_PAGE, Body, ItemType, Line, Name, Title
 from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
 from todo_engine.runtime.paging import Page
 from todo_engine.workflow import placement
+from todo_engine.workflow.briefing import DEFAULT_BUDGET
 from todo_engine.workflow.editing import Editor
-from todo_engine.workflow.inputs import Conditional, Criteria, ItemId, NewTask, TaskEdit, TaskFilter
+from todo_engine.workflow.inputs import (
+    ClaimNext,
+    Conditional,
+    Criteria,
+    ItemId,
+    NewTask,
+    TaskEdit,
+    TaskFilter,
+)
 from todo_engine.workflow.listing import list_items
-from todo_engine.workflow.picking import briefing, pick
+from todo_engine.workflow.picking import next_task
 from todo_engine.workflow.showing import item_detail, whole_item
 
 Note = Annotated[Body | None, "Saved as a comment, for whoever comes next."]
@@ -32,12 +49,9 @@ class Tasks(Group):
         return item
 
     @writes()
-    def create(self, *, title: Title, **fields: Unpack[NewTask]) -> WorkItem:
+    def create(self, *, title: Title, **fields: Unpack[NewTask]) -> CreatedItem:
         """Create a task or bug. For an epic or story that groups tasks, use work_item_create."""
-        editor = Editor(self._work)
-        return whole_item(
-            self._work, editor.create({"title": title, "level": "task", **fields}), editor.graph
-        )
+        return Editor(self._work).create({"title": title, "level": "task", **fields})
 
     @reads()
     def get(self, *, id: ItemId, **_: Unpack[ReadCall]) -> ItemDetail:
@@ -71,22 +85,24 @@ class Tasks(Group):
         labels: Annotated[Name | Sequence[Name] | None, "Only tasks with any of these."] = None,
         type: ItemType | Sequence[ItemType] | None = None,
         sprint: Annotated[Name | None, "Only tasks in this sprint, or in 'current'."] = None,
+        budget: Annotated[
+            int, "The characters that the briefing's texts share. By default 10,000."
+        ] = DEFAULT_BUDGET,
         **_: Unpack[WriteCall],
     ) -> NextTask:
         """Get the most urgent task that is ready for you, with a briefing; or the reason that none is.
 
-        Tasks come by priority, which a prerequisite inherits from what waits on it; then by due date,
-        by how many items wait on them, and by order. A claim is a lease, which your calls renew.
+        Your own lapsed work comes first. Then tasks come by priority, which a prerequisite inherits from
+        what waits on it; by due date; by how many items wait on them; and by order. A claim is a lease,
+        which your calls renew.
         """
-        work, editor = self._work, Editor(self._work)
         filters = {"labels": labels, "type": type, "sprint": sprint and (sprint,)}
-        task, reason = pick(work, {name: value for name, value in filters.items() if value})
-        if task is None:
-            return NextTask(task=None, briefing=None, reason=reason)
-        if claim:
-            task = editor.update(task, {"status": "in_progress"}, lease=True)
-        notes = briefing(work, task, editor.graph)
-        return NextTask(task=whole_item(work, task, editor.graph), briefing=notes, reason=reason)
+        return next_task(
+            Editor(self._work),
+            {name: value for name, value in filters.items() if value},
+            claim=claim,
+            budget=budget,
+        )
 
     @writes()
     def claim(
@@ -134,6 +150,7 @@ class Tasks(Group):
         in_review: Annotated[bool, "Stop at in_review, for someone to check."] = False,
         force: Annotated[bool, "Finish it although it is blocked or has open children or criteria."] = False,
         take_over: TakeOver = False,
+        claim_next: ClaimNext = False,
         **call: Unpack[Conditional],
     ) -> Completion:
         """Mark a task done, and learn what that unblocked."""
@@ -158,4 +175,5 @@ class Tasks(Group):
             task=whole_item(work, task, editor.graph),
             unblocked=tuple(work.show.all(ItemRow, freed[:DEFAULT_PAGE])),
             unblocked_count=len(freed),
+            next=next_task(editor, {}, claim=True) if claim_next else None,
         )

@@ -1,15 +1,16 @@
 """Operations on work items of every level."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Unpack
 
 from todo_engine.domain.errors import InvalidError
-from todo_engine.domain.item_views import Deletion, ItemDetail, ItemRow, WorkItem
-from todo_engine.domain.values import Name, Title
+from todo_engine.domain.item_views import CreatedItem, Deletion, ItemDetail, ItemRow, Updated, WorkItem
+from todo_engine.domain.values import LARGEST_PAGE, Name, Title
 from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
 from todo_engine.runtime.paging import Page
 from todo_engine.workflow import placement
 from todo_engine.workflow.editing import Editor
-from todo_engine.workflow.inputs import Conditional, ItemEdit, ItemFilter, ItemId, NewItem
+from todo_engine.workflow.inputs import Conditional, ItemEdit, ItemFilter, ItemId, NewItem, SharedEdit
 from todo_engine.workflow.listing import list_items
 from todo_engine.workflow.showing import item_detail, whole_item
 
@@ -20,10 +21,9 @@ class WorkItems(Group):
     NAME = "work_item"
 
     @writes()
-    def create(self, *, title: Title, **fields: Unpack[NewItem]) -> WorkItem:
+    def create(self, *, title: Title, **fields: Unpack[NewItem]) -> CreatedItem:
         """Create an epic, story, task or bug. Epics and stories group tasks, and finish with them."""
-        editor = Editor(self._work)
-        return whole_item(self._work, editor.create({"title": title, **fields}), editor.graph)
+        return Editor(self._work).create({"title": title, **fields})
 
     @reads()
     def get(self, *, id: ItemId, **_: Unpack[ReadCall]) -> ItemDetail:
@@ -35,6 +35,19 @@ class WorkItems(Group):
         """Change only the named fields of any item. An empty string clears one."""
         editor = Editor(self._work)
         return whole_item(self._work, editor.update(self._work.item(id), fields), editor.graph)
+
+    @writes()
+    def update_many(
+        self, *, ids: Annotated[Sequence[Name], "Up to 1,000 ids."], **fields: Unpack[SharedEdit]
+    ) -> Updated:
+        """Make the same change to many items: to all of them, or to none."""
+        work, editor = self._work, Editor(self._work)
+        pks = [*dict.fromkeys(work.item(name).pk for name in ids)]
+        for pk in editor.graph.in_working_order(pks) if "status" in fields else pks:
+            editor.update(editor.graph.item(pk), fields)
+        assert work.ledger.stamp is not None
+        rows = work.show.all(ItemRow, editor.graph.items(pks[:LARGEST_PAGE]))
+        return Updated(items=tuple(rows), total=len(pks), correlation_id=work.ledger.stamp.correlation_id)
 
     @reads()
     def list(self, **filters: Unpack[ItemFilter]) -> Page[ItemRow]:

@@ -18,12 +18,13 @@ from uuid import UUID
 import msgspec
 from attrs import evolve, frozen
 
-from todo_engine.domain.errors import InvalidError, TooLargeError, choices_hint, quoted
+from todo_engine.domain.errors import InvalidError, TodoEngineError, TooLargeError, choices_hint, quoted
 from todo_engine.domain.values import LIST_LIMIT, Filled, Limit
 
 Reader = Callable[[Any, str], Any]
 LARGEST_NUMBER = 2**53
 DEEPEST_JSON = 32
+MOST_ERRORS = 10
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _SPELLINGS = {
@@ -65,21 +66,45 @@ class Fields:
         return {"type": "object", "properties": properties, **required}
 
     def read(self, given: Mapping[str, Any], owner: str, prefix: str = "") -> dict[str, Any]:
-        values = {}
-        for name, value in given.items():
-            if (shape := self.shapes.get(name)) is None:
-                raise InvalidError(f"{owner} has no field {quoted(name)}.", choices_hint(self.shapes, name))
-            if value is None and not shape.nullable:
-                advice = "Give it a value." if name in self.required else "Give it a value, or leave it out."
-                raise InvalidError(f"{prefix}{name} cannot be null.", advice)
-            values[name] = shape.read(value, prefix + name)
-        if missing := [name for name in self.required if name not in values]:
-            raise InvalidError(
-                f"{owner} needs {' and '.join(missing)}.", f"Add {', '.join(missing)} to the call."
-            )
+        values, errors = self.read_each(given, owner, prefix)
+        if errors:
+            raise errors[0]
         return values
 
+    def read_each(
+        self, given: Mapping[str, Any], owner: str, prefix: str = ""
+    ) -> tuple[dict[str, Any], list[TodoEngineError]]:
+        """The values that can be read, and an error for each that cannot."""
+        values, errors = {}, list[TodoEngineError]()
+        for name, value in given.items():
+            if (shape := self.shapes.get(name)) is None:
+                errors.append(
+                    InvalidError(f"{owner} has no field {quoted(name)}.", choices_hint(self.shapes, name))
+                )
+            elif value is None and not shape.nullable:
+                advice = "Give it a value." if name in self.required else "Give it a value, or leave it out."
+                errors.append(InvalidError(f"{prefix}{name} cannot be null.", advice))
+            else:
+                try:
+                    values[name] = shape.read(value, prefix + name)
+                except TodoEngineError as error:
+                    errors.append(error)
+            if len(errors) >= MOST_ERRORS:
+                break
+        if missing := [name for name in self.required if name not in given]:
+            errors.append(
+                InvalidError(
+                    f"{owner} needs {' and '.join(missing)}.", f"Add {', '.join(missing)} to the call."
+                )
+            )
+        return values, errors
 
+
+class Unread:
+    """Marks a list of objects that the operation reads itself, so as to report on all of them at once."""
+
+
+@cache
 def fields_of(typed_dict: Any) -> Fields:
     hints = get_type_hints(typed_dict, include_extras=True)
     shapes = {name: shape_of(hint) for name, hint in hints.items()}
@@ -89,6 +114,11 @@ def fields_of(typed_dict: Any) -> Fields:
 @cache
 def shape_of(hint: Any) -> Shape:
     origin, parts = get_origin(hint), get_args(hint)
+    if origin is Annotated and Unread in parts:
+        # A schema cannot refer to itself here, so a list that nests shows its entries' form only at the top.
+        form = next((fields_of(each).schema for each in parts[1:] if is_typeddict(each)), {"type": "object"})
+        notes = tuple(each for each in parts[1:] if isinstance(each, str))
+        return _annotated(_list(Shape(lambda value, name: value, form)), notes)
     if origin is Annotated:
         return _annotated(shape_of(parts[0]), parts[1:])
     if origin in (Union, UnionType):
@@ -101,7 +131,9 @@ def shape_of(hint: Any) -> Shape:
         return Shape(_read_json_object, {"type": "object"})
     if is_typeddict(hint):
         fields = fields_of(hint)
-        return Shape(lambda value, name: fields.read(_mapping(value, name), name, f"{name}."), fields.schema)
+        return Shape(
+            lambda value, name: fields.read(read_mapping(value, name), name, f"{name}."), fields.schema
+        )
     if hint is str:
         return Shape(read_text, {"type": "string"})
     return _scalar(hint)
@@ -255,7 +287,7 @@ def _decoded(text: str) -> Any:
     return None
 
 
-def _mapping(value: Any, name: str) -> Mapping[str, Any]:
+def read_mapping(value: Any, name: str) -> Mapping[str, Any]:
     mapping = _decoded(value) if isinstance(value, str) else value
     if not isinstance(mapping, Mapping):
         raise InvalidError(
@@ -265,7 +297,7 @@ def _mapping(value: Any, name: str) -> Mapping[str, Any]:
 
 
 def _read_json_object(value: Any, name: str) -> Any:
-    return _read_json(_mapping(value, name), name, DEEPEST_JSON)
+    return _read_json(read_mapping(value, name), name, DEEPEST_JSON)
 
 
 def _read_json(value: Any, name: str, levels_left: int) -> Any:

@@ -9,12 +9,13 @@ from datetime import datetime
 from typing import Any, TypeVar, cast
 
 import msgspec
-from attrs import NOTHING, Factory, evolve, fields, frozen
+from attrs import NOTHING, Factory, fields, frozen
 
 from todo_engine.domain.enterprises import EnterpriseRecord
+from todo_engine.domain.items import LinkRecord
 from todo_engine.domain.journal import ChangeRecord
 from todo_engine.domain.query import Condition, one_of
-from todo_engine.domain.records import Entity, Record, new_uuid, per_class
+from todo_engine.domain.records import Entity, Record, evolve, new_uuid, per_class
 from todo_engine.store.interface import Transaction
 
 R = TypeVar("R", bound=Record)
@@ -148,9 +149,25 @@ class Ledger:
         )
         return self.last_change
 
+    def journal_link(
+        self, link: LinkRecord, label: str, project: int, sources_project: int, *, exists: bool
+    ) -> int:
+        """The entry goes in the target's history, so `label` and `project` are the target's."""
+        old, new = ({}, vars(link)) if exists else (vars(link), {})
+        other = None if sources_project == project else sources_project
+        action = "linked" if exists else "unlinked"
+        return self.journal(
+            action, link.KIND, label, old, new, item=link.target, project=project, other_project=other
+        )
+
+    def release(self) -> None:
+        """Send all so far, and let go of it. It is read again if it is needed."""
+        self.store.insert(self._entries)
+        self._entries, self._known = [], {}
+
     def finish(self) -> None:
         """Send all that is left."""
-        self.store.insert(self._entries)
+        self.release()
         stored = self._transaction.enterprise
         current = evolve(self.enterprise, last_pk=self._last_pk, last_change=self.last_change)
         if changed := _difference(stored, current):

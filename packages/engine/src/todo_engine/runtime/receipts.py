@@ -52,4 +52,4 @@ def _scope(work: Work) -> str:
 
 
 def _digest(value: Any) -> str:
-    return sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
+    return sha256(msgspec.json.encode(value, order="sorted", enc_hook=repr)).hexdigest()

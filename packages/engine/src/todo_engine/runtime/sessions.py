@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -38,6 +38,10 @@ UNATTENDED_LEASES = 8
 SHARING_SECONDS = 0.5
 
 logger = logging.getLogger("todo_engine")
+
+
+class _DryRunError(Exception):
+    """Rolls back a call that has otherwise succeeded."""
 
 
 class LiveSession:
@@ -112,7 +116,7 @@ class LiveSession:
         hashed = None if self.context_key is None else key_hash(self.context_key)
         # Looked at before the snapshot is taken, as it may reach the store just after.
         unsaved = services.unsaved_sessions.get(hashed) if hashed else None
-        with (store.write if write else store.read)(enterprise) as transaction:
+        with suppress(_DryRunError), (store.write if write else store.read)(enterprise) as transaction:
             ledger = Ledger(transaction, services.now())
             roster = Roster(ledger, services.rosters)
             if hashed:
@@ -131,6 +135,8 @@ class LiveSession:
             work = Work(ledger, roster, identity, session, lease=services.lease)
             work.has_no_scope_yet = self._has_no_scope_yet
             yield work
+            if work.is_dry_run:
+                raise _DryRunError
             if write:
                 ledger.finish()
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 from attrs import frozen
 
@@ -48,8 +49,11 @@ class Work:
         self.identity = identity
         self.session = session
         self.lease = lease
+        # Names that this call has looked up, which a large one would otherwise look up again and again.
+        self.found_names: dict[tuple[Any, ...], Any] = {}
         self.show = Presenter(ledger, roster, identity)
         # What the path does for the session once the transaction is over.
+        self.is_dry_run = False
         self.took_lease = False
         self.moved_to: Focus | None = None
         self.scope_pending = False

@@ -31,6 +31,11 @@ class Transaction(Protocol):
     ) -> list[R]:
         """The records that meet every condition. A `-` before a field in `order` reverses it."""
 
+    def values(
+        self, kind: type[Record], fields: tuple[str, ...], *where: Condition, limit: int | None = None
+    ) -> list[tuple[Any, ...]]:
+        """Just these fields of the matching records, in no particular order."""
+
     def count(self, kind: type[Record], *where: Condition, most: int | None = None) -> int:
         """How many records meet every condition, counting no further than `most`."""
 

@@ -1,15 +1,15 @@
 """Creating and changing items, under the rules. Every operation that writes one comes through here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from attrs import evolve
-
 from todo_engine.domain import claims
-from todo_engine.domain.errors import InvalidError
+from todo_engine.domain.errors import ConflictError, InvalidError
+from todo_engine.domain.item_views import CreatedItem
 from todo_engine.domain.items import CommentRecord, Item, LinkRecord, default_level
 from todo_engine.domain.projects import ProjectRecord
-from todo_engine.domain.records import pk_of
+from todo_engine.domain.query import equal
+from todo_engine.domain.records import evolve, pk_of
 from todo_engine.domain.transitions import with_status
 from todo_engine.domain.values import Status
 from todo_engine.runtime.ledger import journalled_difference
@@ -18,20 +18,23 @@ from todo_engine.workflow.guards import Guards
 from todo_engine.workflow.item_fields import edited, is_none, with_stage
 from todo_engine.workflow.numbering import next_number
 from todo_engine.workflow.propagation import Propagation
+from todo_engine.workflow.showing import created_item
+from todo_engine.workflow.similar import similar_items
 
 ACTIONS: Mapping[Status, str] = {"done": "completed", "cancelled": "cancelled"}
 
 
 class Editor:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, rolls_up: Callable[[int], bool] = lambda parent: True) -> None:
         self.work = work
-        self.propagation = Propagation(work.ledger)
+        self.propagation = Propagation(work.ledger, rolls_up)
         self.graph = self.propagation.graph
         self.guards = Guards(work, self.graph)
 
-    def create(self, fields: Mapping[str, Any]) -> Item:
+    def create(self, fields: Mapping[str, Any]) -> CreatedItem:
         work = self.work
         project, parent = self._place_for_new(fields)
+        similar = similar_items(work, project.pk, fields["title"])
         number = next_number(work.ledger, project)
         blank = Item(
             **work.ledger.identity(),
@@ -52,7 +55,7 @@ class Editor:
         links, _ = self._set_prerequisites(item, fields.get("depends_on"))
         self.guards.check_no_cycle(links)
         self._check_progress(item, None, fields)
-        return self.settled(item)
+        return created_item(work, self.settled(item), self.graph, similar)
 
     def _place_for_new(self, fields: Mapping[str, Any]) -> tuple[ProjectRecord, Item | None]:
         work, key = self.work, fields.get("project")
@@ -99,7 +102,7 @@ class Editor:
             self.propagation.write(old, new, _action(old, new, is_claim=is_claim), forced=forced)
         elif relinked or new != old:
             self.propagation.store(old, self.propagation.revised(new) if relinked else new)
-        self.guards.check_no_cycle(links, moved=new if new.parent != old.parent else None)
+        self.guards.check_no_cycle(links, moved=[new] if new.parent != old.parent else [])
         if status != old.status or (is_claim and "status" in fields):
             self._check_progress(new, old.status, fields)
         return self.settled(new)
@@ -152,6 +155,37 @@ class Editor:
             self.propagation.store(waiter, self.propagation.revised(waiter))
         self.propagation.settle()
 
+    def stored_link(self, link: LinkRecord) -> LinkRecord | None:
+        """That link; or for `relates`, which has no direction, the one the other way."""
+        ends = [(link.source, link.target), *([(link.target, link.source)] if link.type == "relates" else [])]
+        for source, target in ends:
+            if self.graph.item(source).links_out and self.graph.item(target).links_in:
+                where = equal("source", source), equal("type", link.type), equal("target", target)
+                if found := self.work.ledger.first(LinkRecord, *where):
+                    return found
+        return None
+
+    def try_link(self, link: LinkRecord, *, exists: bool) -> None:
+        """`set_link`, unless it is so already. A refusal leaves the graph as it was."""
+        stored = self.stored_link(link)
+        if exists == (stored is not None):
+            return
+        try:
+            self.set_link(stored or link, exists=exists)
+        except ConflictError:
+            self.set_link(link, exists=False)
+            raise
+
+    def try_parent(self, item: Item, parent: Item | None) -> None:
+        """Likewise for a new parent."""
+        try:
+            self.update(item, {"parent": parent.uuid if parent else None})
+        except ConflictError:
+            if (moved := self.graph.item(item.pk)).parent != item.parent:
+                self.propagation.write(moved, evolve(moved, parent=item.parent), "moved")
+                self.propagation.settle()
+            raise
+
     def _link(self, link: LinkRecord, *, exists: bool) -> None:
         if link.source == link.target:
             key = self.graph.item(link.source).key
@@ -169,12 +203,21 @@ class Editor:
             acting_for=acting_for,
             body=body,
         )
-        work.ledger.put(None, comment)
-        context: dict[str, Any] = {"subject": comment.pk, "item": item.pk, "project": item.project}
-        work.ledger.journal("commented", comment.KIND, item.key, {}, {"body": body}, **context)
-        item = self.update(self.graph.item(item.pk), {})
-        self.propagation.store(item, evolve(item, comment_count=item.comment_count + 1))
+        self.update(self.graph.item(item.pk), {})
+        self.add_comment(item, comment)
         return comment
+
+    def add_comment(self, item: Item, comment: CommentRecord) -> None:
+        item = self.graph.item(item.pk)
+        self.store_comment(item, comment)
+        is_afterword = item.finished_at is not None and item.finished_at < comment.created_at
+        last_note = item.last_note if is_afterword and item.last_note else comment.pk
+        self.propagation.store(item, evolve(item, comment_count=item.comment_count + 1, last_note=last_note))
+
+    def store_comment(self, item: Item, comment: CommentRecord) -> None:
+        self.work.ledger.put(None, comment)
+        context: dict[str, Any] = {"subject": comment.pk, "item": item.pk, "project": item.project}
+        self.work.ledger.journal("commented", comment.KIND, item.key, {}, {"body": comment.body}, **context)
 
 
 def _action(old: Item, new: Item, *, is_claim: bool) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from todo_engine.domain.items import Item, LinkRecord
+from todo_engine.domain.network import Network
 from todo_engine.domain.query import equal, one_of
 from todo_engine.runtime.ledger import Ledger
 
@@ -62,6 +63,18 @@ class Graph:
         for upstream, near, far in ((True, target, source), (False, source, target)):
             if (known := self._linked[upstream].get(near)) is not None:
                 known.append(far) if exists else known.remove(far)
+
+    def in_working_order(self, pks: Collection[int]) -> list[int]:
+        """Each item after those of its children and prerequisites that are among them."""
+        family = list(dict.fromkeys(pk for item in self.items(pks) for pk in (*item.ancestors, item.pk)))
+        places, wanted = {pk: place for place, pk in enumerate(family)}, set(pks)
+        links = [
+            (places[source], places[pk])
+            for pk, source in self.blocking_pairs(family, upstream=True)
+            if source in places
+        ]
+        order = Network([places.get(item.parent or 0) for item in self.items(family)], links).order()
+        return [family[event // 2] for event in order if event % 2 and family[event // 2] in wanted]
 
     def read_around(self, pks: Collection[int]) -> None:
         """Read the items' prerequisites and waiters now, in place of one item at a time."""

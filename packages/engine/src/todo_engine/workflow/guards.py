@@ -103,11 +103,10 @@ class Guards:
                 "Choose a parent nearer the top.",
             )
 
-    def check_no_cycle(self, links: Iterable[tuple[int, int]] = (), *, moved: Item | None = None) -> None:
-        """Once all is written: the new `links`, each a prerequisite and a waiter, and the new parent."""
+    def check_no_cycle(self, links: Iterable[tuple[int, int]] = (), *, moved: Iterable[Item] = ()) -> None:
+        """Once all is written: the new `links`, each a prerequisite and a waiter, and the new parents."""
         waits = [link_wait(*link) for link in links]
-        if moved is not None and moved.parent is not None:
-            waits += family_waits(moved.parent, moved.pk)
+        waits += [wait for item in moved if item.parent for wait in family_waits(item.parent, item.pk)]
         if waits and (cycle := find_cycle(self._graph, waits)):
             names = [self._name(item) for item in self._graph.items(cycle)]
             if len(names) > 4 * MOST_NAMED:

@@ -21,6 +21,7 @@ from todo_engine.runtime.paging import PageCall
 
 ItemId = Annotated[Name, "An id such as WEB-42."]
 InProject = Annotated[Name | None, "A project key, in place of the scope."]
+ClaimNext = Annotated[bool, "Also claim the next task, and return it with its briefing."]
 Criteria = Annotated[Sequence[str | int], "By text, by number from 1, or 'all'."]
 Sort = Literal[
     "status", "priority", "order", "created", "updated", "due", "title",
@@ -41,7 +42,7 @@ class ReferenceInput(TypedDict):
     value: Line
 
 
-class ItemFields(WriteCall, total=False):
+class ItemValues(TypedDict, total=False):
     description: Annotated[Markdown, "Markdown."]
     type: ItemType
     status: Status
@@ -64,6 +65,9 @@ class ItemFields(WriteCall, total=False):
     references: Annotated[Sequence[Line | ReferenceInput], "Branches, commits, pull requests and URLs."]
     metadata: Annotated[Metadata, "Your own JSON fields. Named keys are set, null removes one, others stay."]
     order: Annotated[float, "Lower comes first among equals."]
+
+
+class ItemFields(ItemValues, WriteCall, total=False):
     force: Annotated[bool, "Start or finish it although it is blocked or has open children or criteria."]
 
 
@@ -79,8 +83,9 @@ class Conditional(WriteCall, total=False):
     expected_version: Annotated[int | None, "Refuse if the item's version is no longer this."]
 
 
-class TaskEdit(ItemFields, Conditional, total=False):
-    title: Title
+class SharedEdit(ItemFields, total=False):
+    """What makes sense for many items at once."""
+
     add_labels: Sequence[Name]
     remove_labels: Sequence[Name]
     add_criteria: Sequence[Line | CriterionInput]
@@ -92,6 +97,10 @@ class TaskEdit(ItemFields, Conditional, total=False):
     add_documents: Sequence[Title]
     remove_documents: Sequence[Title]
     take_over: Annotated[bool, "Break someone else's live claim."]
+
+
+class TaskEdit(SharedEdit, Conditional, total=False):
+    title: Title
 
 
 class ItemEdit(TaskEdit, total=False):

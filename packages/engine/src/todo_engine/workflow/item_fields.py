@@ -3,14 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import evolve
-
 from todo_engine.domain.errors import ConflictError, InvalidError, choices_hint, quoted
 from todo_engine.domain.items import Item
 from todo_engine.domain.list_edits import edited_lists
 from todo_engine.domain.members import name_key
-from todo_engine.domain.planning import DocumentRecord, MilestoneRecord, ReleaseRecord, SprintRecord
+from todo_engine.domain.planning import (
+    DocumentRecord,
+    MilestoneRecord,
+    PlainRecord,
+    ReleaseRecord,
+    SprintRecord,
+)
 from todo_engine.domain.projects import ProjectRecord, Stage
+from todo_engine.domain.records import evolve
 from todo_engine.domain.values import FINISHED, LIST_LIMIT
 from todo_engine.runtime.work import Work
 from todo_engine.workflow.plain_names import find_in_project
@@ -22,7 +27,7 @@ PLAIN_FIELDS = (
 )
 
 
-def edited(work: Work, item: Item, fields: Mapping[str, Any]) -> Item:
+def edited(work: Work, item: Item, fields: Mapping[str, Any], *, is_history: bool = False) -> Item:
     """All but the status, the stage and the item's place in the graph."""
     values = {name: fields[name] for name in PLAIN_FIELDS if name in fields} | edited_lists(item, fields)
     if "assignee" in fields:
@@ -30,18 +35,31 @@ def edited(work: Work, item: Item, fields: Mapping[str, Any]) -> Item:
     for kind in (SprintRecord, MilestoneRecord, ReleaseRecord):
         if kind.ITEM_FIELD in fields:
             name = fields[kind.ITEM_FIELD]
-            found = None if is_none(name) else find_in_project(work, kind, name, item.project)
+            found = None if is_none(name) else _found(work, kind, name, item.project)
             values[kind.ITEM_FIELD] = found.pk if found else None
             joins_open = (
                 found and found.pk != item.sprint and fields.get("status", item.status) not in FINISHED
             )
-            if joins_open and isinstance(found, SprintRecord) and found.status == "completed":
+            if (
+                joins_open
+                and not is_history
+                and isinstance(found, SprintRecord)
+                and found.status == "completed"
+            ):
                 raise ConflictError(
                     f"The sprint {quoted(found.name)} is completed.", "Put open work in another."
                 )
     if not {"documents", "add_documents", "remove_documents"}.isdisjoint(fields):
         values["documents"] = _documents(work, item, fields)
     return evolve(item, **values)
+
+
+def _found(work: Work, kind: type[PlainRecord], name: str, project: int) -> PlainRecord:
+    key = (kind, name, project, work.ledger.enterprise.roster_token)
+    if key not in work.found_names:
+        work.found_names[key] = find_in_project(work, kind, name, project)
+    found: PlainRecord = work.found_names[key]
+    return found
 
 
 def _documents(work: Work, item: Item, fields: Mapping[str, Any]) -> tuple[int, ...]:
@@ -51,7 +69,7 @@ def _documents(work: Work, item: Item, fields: Mapping[str, Any]) -> tuple[int, 
 
     def named(field: str) -> list[int]:
         return [
-            cited.get(name_key(name)) or find_in_project(work, DocumentRecord, name, item.project).pk
+            cited.get(name_key(name)) or _found(work, DocumentRecord, name, item.project).pk
             for name in fields.get(field, ())
         ]
 

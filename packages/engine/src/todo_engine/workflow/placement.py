@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from attrs import evolve
-
 from todo_engine.domain.errors import ConflictError, InvalidError
 from todo_engine.domain.item_views import Deletion
 from todo_engine.domain.items import FORMER_ID_SPACE, LIVE, Item, subtree
 from todo_engine.domain.planning import DocumentRecord
 from todo_engine.domain.projects import ProjectRecord, Stage
 from todo_engine.domain.query import After, Compare, Condition, equal
-from todo_engine.domain.records import Alias, pk_of
+from todo_engine.domain.records import Alias, evolve, pk_of
+from todo_engine.runtime.work import Work
 from todo_engine.workflow.editing import Editor
 from todo_engine.workflow.numbering import next_number
 
@@ -21,13 +20,21 @@ def _family(editor: Editor, item: Item, *where: Condition) -> list[int]:
     return [each.pk for each in sorted(members, key=lambda each: (each.depth, each.number))]
 
 
+def retire_id(work: Work, item: Item) -> None:
+    """The item is leaving its project. Its id goes on finding it, and is not given out again."""
+    work.ledger.add(Alias(space=FORMER_ID_SPACE, name=item.key, target=item.pk))
+    project = work.roster.projects[item.project]
+    if item.number > project.retired_number:
+        work.roster.save(project, evolve(project, retired_number=item.number))
+
+
 def move_to_project(editor: Editor, item: Item, project: ProjectRecord, parent: Item | None) -> Item:
     """Each item gets a new id, and its old one goes on finding it."""
     work, graph, ledger = editor.work, editor.graph, editor.work.ledger
     editor.guards.check_place(evolve(item, project=project.pk), parent)
     source, family = work.roster.projects[item.project], _family(editor, item)
-    retired = max(source.retired_number, *(each.number for each in graph.items(family)))
-    work.roster.save(source, evolve(source, retired_number=retired))
+    for each in sorted(graph.items(family), key=lambda each: -each.number):
+        retire_id(work, each)
     cause = None
     for number, pk in enumerate(family, next_number(ledger, project)):
         old = graph.item(pk)
@@ -39,13 +46,12 @@ def move_to_project(editor: Editor, item: Item, project: ProjectRecord, parent: 
         new = evolve(new, sprint=None, milestone=None, release=None, stage=stage, documents=documents)
         if pk == item.pk:
             new = evolve(new, parent=pk_of(parent), order=float(number))
-        ledger.add(Alias(space=FORMER_ID_SPACE, name=old.key, target=pk))
         # The old project's readers learn that it has gone, but not where to.
         where: dict[str, Any] = {"subject": pk, "item": pk, "project": source.pk, "cause": cause}
         left = ledger.journal("moved_away", old.KIND, old.key, {}, {}, **where)
         cause = cause or left
         editor.propagation.write(old, new, "moved", cause=cause)
-    editor.guards.check_no_cycle(moved=graph.item(item.pk))
+    editor.guards.check_no_cycle(moved=[graph.item(item.pk)])
     return editor.settled(item)
 
 

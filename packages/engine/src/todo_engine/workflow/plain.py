@@ -10,7 +10,7 @@ from todo_engine.domain.item_views import Deletion
 from todo_engine.domain.items import LIVE, Item
 from todo_engine.domain.members import name_key
 from todo_engine.domain.planning import CURRENT, DocumentRecord, PlainRecord
-from todo_engine.domain.query import Matches, equal, one_of
+from todo_engine.domain.query import Condition, Matches, equal, one_of
 from todo_engine.domain.records import pk_of
 from todo_engine.domain.words import Term, citation_tag
 from todo_engine.runtime.paging import Page, PageCall, read_page
@@ -69,33 +69,14 @@ class Plain(Generic[P, Row, View]):
         self.save(work, old, evolve(old, deleted_at=work.now), "deleted")
         field, propagation, cause = old.ITEM_FIELD, Propagation(work.ledger), work.ledger.last_change
         is_cited = isinstance(old, DocumentRecord)
-        pointing = Matches(((Term(citation_tag(old.pk)),),)) if is_cited else equal(field, old.pk)
-        for item in work.ledger.find(Item, pointing):
+        for item in work.ledger.find(Item, pointing_to(old)):
             value: Any = tuple(pk for pk in item.documents if pk != old.pk) if is_cited else None
             propagation.write(item, evolve(item, **{field: value}), "updated", cause=cause)
         return Deletion(id=old.label, deleted=1)
 
     def save(self, work: Work, old: P | None, new: P, action: str | None = None) -> P:
-        kind, new = self.kind.KIND, evolve(new, name_key=name_key(new.label))
-        if new.project is None and work.identity.projects is not None:
-            raise ForbiddenError(
-                f"Only a member who sees every project can write the enterprise's {kind}s.", "Pass `project`."
-            )
-        if old is None or old.name_key != new.name_key:
-            if new.name_key in ("none", CURRENT):
-                raise InvalidError(
-                    f"{quoted(new.label)} cannot name a {kind}: filters use that word.",
-                    "Choose another name.",
-                )
-            if work.ledger.first(
-                self.kind, LIVE, equal("project", new.project), equal("name_key", new.name_key)
-            ):
-                raise ConflictError(
-                    f"There is already a {kind} {quoted(new.label)}.",
-                    f"Choose another name, or use {kind}_update.",
-                )
         self.check(work, new)
-        return work.roster.save(old, new, action)
+        return save_plain(work, old, new, action)
 
     def show(self, work: Work, record: P) -> View:
         return self._all(work, self.view, [record], self.details(work, record))[0]
@@ -113,3 +94,29 @@ class Plain(Generic[P, Row, View]):
                 for each in progress_of(work, records, [each.project for each in records])
             ]
         return work.show.all(view, records, extras)
+
+
+def save_plain(work: Work, old: P | None, new: P, action: str | None) -> P:
+    kind, new = new.KIND, evolve(new, name_key=name_key(new.label))
+    if new.project is None and work.identity.projects is not None:
+        raise ForbiddenError(
+            f"Only a member who sees every project can write the enterprise's {kind}s.", "Pass `project`."
+        )
+    if old is None or old.name_key != new.name_key or (old.deleted_at and not new.deleted_at):
+        if new.name_key in ("none", CURRENT):
+            raise InvalidError(
+                f"{quoted(new.label)} cannot name a {kind}: filters use that word.",
+                "Choose another name.",
+            )
+        if work.ledger.first(type(new), LIVE, equal("project", new.project), equal("name_key", new.name_key)):
+            raise ConflictError(
+                f"There is already a {kind} {quoted(new.label)}.",
+                f"Choose another name, or use {kind}_update.",
+            )
+    return work.roster.save(old, new, action)
+
+
+def pointing_to(record: PlainRecord) -> Condition:
+    if isinstance(record, DocumentRecord):
+        return Matches(((Term(citation_tag(record.pk)),),))
+    return equal(record.ITEM_FIELD, record.pk)

@@ -5,14 +5,14 @@ graph: inherited state down the tree, roll-ups up it, and urgency against the li
 """
 
 from collections import deque
+from collections.abc import Callable
 from typing import Any
-
-from attrs import evolve
 
 from todo_engine.domain.counts import count_changes
 from todo_engine.domain.items import CommentRecord, Item, LinkRecord
 from todo_engine.domain.query import equal
 from todo_engine.domain.readiness import derive, handed_down
+from todo_engine.domain.records import evolve
 from todo_engine.domain.transitions import rolled_up, with_status
 from todo_engine.domain.values import Status
 from todo_engine.runtime.ledger import Ledger
@@ -21,7 +21,9 @@ from todo_engine.workflow.urgency import Demands
 
 
 class Propagation:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, rolls_up: Callable[[int], bool] = lambda parent: True) -> None:
+        """`rolls_up` says whether a parent follows its children."""
+        self._rolls_up = rolls_up
         self.graph = Graph(ledger)
         # The items that these writes have unblocked, in order.
         self.unblocked: dict[int, None] = {}
@@ -54,19 +56,18 @@ class Propagation:
         self._tell_parents(old, new)
         self._demands.note_change(old, new)
 
+    def note_arrival(self, item: Item, *, is_root: bool) -> None:
+        """An item that the loader has stored, as or below the child of an existing item."""
+        if is_root:
+            self._tell_parents(None, item)
+        self._demands.note_change(None, item)
+
     def link(self, link: LinkRecord, *, exists: bool) -> None:
         """Add or remove a link."""
         source, target = self.graph.items([link.source, link.target])
         values = vars(link)
-        self._cause = self._ledger.journal(
-            "linked" if exists else "unlinked",
-            link.KIND,
-            target.key,
-            {} if exists else values,
-            values if exists else {},
-            item=target.pk,
-            project=target.project,
-            other_project=None if source.project == target.project else source.project,
+        self._cause = self._ledger.journal_link(
+            link, target.key, target.project, source.project, exists=exists
         )
         if exists:
             self._ledger.add(link)
@@ -146,5 +147,5 @@ class Propagation:
             # A task is started by claiming it, but the story above starts with any work below.
             if parent.parent is not None and parent.open and after not in ("backlog", "todo", "cancelled"):
                 self._roll_ups.append((parent.parent, "in_progress", "in_progress"))
-        elif (status := rolled_up(parent, before, after)) != parent.status:
+        elif self._rolls_up(pk) and (status := rolled_up(parent, before, after)) != parent.status:
             self.write(parent, with_status(parent, status, self._ledger.now), "rolled_up", cause=self._cause)

@@ -4,12 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from todo_engine.domain import claims
-from todo_engine.domain.item_views import Blocker, Claim, Comment, ItemDetail, ItemRow, Link, WorkItem
+from todo_engine.domain.item_views import (
+    Blocker,
+    Claim,
+    Comment,
+    CreatedItem,
+    ItemDetail,
+    ItemRow,
+    Link,
+    WorkItem,
+)
 from todo_engine.domain.items import LIVE, CommentRecord, Item, ItemBrief
 from todo_engine.domain.query import equal
 from todo_engine.domain.readiness import is_ready
 from todo_engine.domain.values import LARGEST_PAGE
 from todo_engine.runtime.work import Work
+from todo_engine.workflow.blocking import blocker_chain
 from todo_engine.workflow.graph import Graph
 from todo_engine.workflow.guards import HIDDEN_ITEM, blockers
 
@@ -22,6 +32,15 @@ def whole_items(work: Work, items: Sequence[Item], graph: Graph | None = None) -
 
 def whole_item(work: Work, item: Item, graph: Graph | None = None) -> WorkItem:
     return whole_items(work, [item], graph)[0]
+
+
+def created_item(work: Work, item: Item, graph: Graph, similar: Sequence[ItemBrief]) -> CreatedItem:
+    return work.show.one(
+        CreatedItem,
+        item,
+        **_item_extras(work, [item], graph)[0],
+        similar=tuple(work.show.all(ItemRow, similar)),
+    )
 
 
 def _item_extras(work: Work, items: Sequence[Item], graph: Graph) -> list[dict[str, Any]]:
@@ -49,6 +68,7 @@ def item_detail(work: Work, item: Item) -> ItemDetail:
     graph = Graph(work.ledger)
     links = _links(work, item, graph)
     blocked_by = [_blocker(work, item, *pair) for pair in blockers(graph, item)]
+    chain = blocker_chain(work, item, graph)
     children = []
     if item.child_count:
         children = work.ledger.find(
@@ -61,6 +81,9 @@ def item_detail(work: Work, item: Item) -> ItemDetail:
         ready=is_ready(item, work.now, project_active=work.roster.projects[item.project].status == "active"),
         blocked_by=tuple(blocked_by[:LARGEST_PAGE]),
         blocked_by_count=len(blocked_by),
+        blocker_chain=chain.links,
+        blocker_chain_is_cut=chain.is_cut,
+        start_with=chain.start_with,
         children=tuple(work.show.all(ItemRow, children)),
         links=tuple(links[:LARGEST_PAGE]),
         link_count=len(links),
@@ -96,5 +119,11 @@ def latest_comments(work: Work, item: Item) -> tuple[Comment, ...]:
     """Oldest first."""
     if not item.comment_count:
         return ()
-    newest = work.ledger.find(CommentRecord, equal("item", item.pk), order=("-pk",), limit=LATEST_COMMENTS)
+    newest = work.ledger.find(
+        CommentRecord,
+        equal("item", item.pk),
+        equal("withdrawn", False),
+        order=("-pk",),
+        limit=LATEST_COMMENTS,
+    )
     return tuple(work.show.all(Comment, newest[::-1]))

@@ -7,9 +7,8 @@ import heapq
 from collections.abc import Callable
 from functools import cache
 
-from attrs import evolve
-
 from todo_engine.domain.items import LIVE, UNFINISHED, Item, subtree
+from todo_engine.domain.records import evolve
 from todo_engine.domain.values import Priority, most_urgent
 from todo_engine.runtime.ledger import Ledger
 from todo_engine.workflow.graph import Graph

@@ -182,6 +182,12 @@ class Statements(ABC):
         merged = select(*(rows.c[name] for name in fields_dict(kind))).order_by(*_sorted(rows, order))
         return merged.limit(_constant(limit)).offset(_constant(skipped))
 
+    def _values(
+        self, table: Table, kind: type[Record], shape: Shape, fields: tuple[str, ...], limit: int | None
+    ) -> Executable:
+        statement = select(*(table.c[name] for name in fields)).where(*self._where(table, shape))
+        return statement if limit is None else statement.limit(_constant(limit)).offset(_constant(0))
+
     def _skip(self, table: Table, kind: type[Record], *details: Any) -> Executable:
         return self._find(table, kind, *details).offset(bindparam("skipped", type_=Number))
 

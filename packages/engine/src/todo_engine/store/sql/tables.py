@@ -199,7 +199,7 @@ def _declare_work_items(metadata: MetaData) -> None:
         *_required(Double, "order"),
         *_required(Boolean, "blocked", "parked", "workable"),
         *_optional(Number, "parent", "assignee", "creator", "holder", "holder_for", "deleted_with"),
-        *_optional(Number, "sprint", "milestone", "release"),
+        *_optional(Number, "sprint", "milestone", "release", "last_note"),
         *_optional(Bytewise, "stage"),
         *_required(Number, "child_count", "open_children", "done_children", "comment_count"),
         *_required(Number, "links_in", "links_out", "open_prerequisites", "waiters"),
@@ -234,7 +234,7 @@ def _declare_work_items(metadata: MetaData) -> None:
     for name in ("assignee", "sprint", "milestone", "release", "stage"):
         _index(item, name, name, *listed, "project", *filtered, "deleted_at", where=item.c[name].is_not(None))
     _index(item, "parent", "parent", "order", "pk", where=item.c.parent.is_not(None))
-    _index(item, "holder", "holder", where=item.c.holder.is_not(None))
+    _index(item, "holder", "holder", "holder_for", "lease_until", where=item.c.holder.is_not(None))
     _index(item, "session", "claim_session", where=item.c.claim_session.is_not(None))
     _index(item, "path", "path")
     _index(item, "update", "project", "updated_at", "pk")
@@ -260,11 +260,23 @@ def _declare_item_parts(metadata: MetaData) -> None:
         *_required(Number, "item", "author", "project"),
         *_optional(Number, "acting_for"),
         *_optional(Moment, "deleted_at"),
+        *_required(Boolean, "withdrawn"),
         *_required(Text, "body"),
         *_refers("work_item", "item"),
         *_refers("member", "author", "acting_for"),
     )
     _index(comment, "item", "item", "pk")
+    origin = _tenant_table(
+        metadata,
+        "origin",
+        ("source", "ref"),
+        *_required(Bytewise, "source", "ref", "correlation_id"),
+        *_required(Number, "item", "cursor"),
+        *_optional(Moment, "as_of"),
+        *_required(Text, "applied"),
+        *_refers("work_item", "item"),
+    )
+    _index(origin, "item", "item")
 
 
 def _declare_counters(metadata: MetaData) -> None:

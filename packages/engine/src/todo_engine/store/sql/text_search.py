@@ -56,6 +56,10 @@ class TextSearch(ABC):
     def newest(self, limit: int, *, by_row: bool, in_order: bool) -> Select[Any]:
         """The pk and kind of the newest matches of `query`, with `low` <= pk < `high`."""
 
+    def gathers_all(self, condition: Matches) -> bool:
+        """Whether the index has to gather every match of this before it gives the first."""
+        return True
+
     def is_dense(self, some: Sequence[int], rows: int) -> bool:
         """Whether testing each item finds a page sooner than gathering every match does."""
         middle = sorted(some)[len(some) // 4 : -len(some) // 4]
@@ -90,6 +94,7 @@ class TextSearch(ABC):
         even = math.sqrt(limit * (self.scan_cost if in_order else self.unordered_scan_cost) / max(high, 1))
         if (
             even < 1 / 2
+            and self.gathers_all(condition)
             and len(newest(SAMPLE_HITS, high - round(SAMPLE_HITS / even), by_row=True)) == SAMPLE_HITS
         ):
             low = high - round(SCAN_PATIENCE * limit / even)

@@ -74,6 +74,11 @@ class SqlTransaction:
             return _records(kind, self._run("skip", kind, where, order, limit, skipped=offset).all())
         return _records(kind, self._run("find", kind, where, order, limit).all())
 
+    def values(
+        self, kind: type[Record], fields: tuple[str, ...], *where: Condition, limit: int | None = None
+    ) -> list[tuple[Any, ...]]:
+        return list(map(tuple, self._run("values", kind, where, fields, limit).all()))
+
     def count(self, kind: type[Record], *where: Condition, most: int | None = None) -> int:
         return int(self._run("count", kind, where, most).scalar_one())
 

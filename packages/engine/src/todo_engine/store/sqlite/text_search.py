@@ -56,6 +56,15 @@ class SqliteTextSearch(TextSearch):
     write = text("INSERT OR REPLACE INTO search (rowid, words, kind) VALUES (:row, :words, :kind)")
     scan_cost, unordered_scan_cost, join_cost = 40, 40, 20
 
+    def gathers_all(self, condition: Matches) -> bool:
+        # FTS5 reads whole words as a stream.
+        return any(
+            term.prefix
+            for groups in (condition.groups, *condition.without)
+            for group in groups
+            for term in group
+        )
+
     def row(self, enterprise: int, pk: int, text: SearchText) -> dict[str, Any]:
         words = f" {enterprise}_".join(("", *text.words)) + " "
         return {"row": enterprise * ENTERPRISE_STRIDE + pk, "words": words, "kind": text.kind}

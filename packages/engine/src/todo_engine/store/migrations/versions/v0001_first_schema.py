@@ -259,7 +259,10 @@ def upgrade() -> None:
         *required(sa.SmallInteger, "status priority demand pull urgency"),
         *required(sa.Double, "order"),
         *required(sa.Boolean, "blocked parked workable"),
-        *optional(number, "parent assignee creator holder holder_for deleted_with sprint milestone release"),
+        *optional(
+            number,
+            "parent assignee creator holder holder_for deleted_with sprint milestone release last_note",
+        ),
         *optional(bytewise, "stage"),
         *required(
             number,
@@ -286,7 +289,9 @@ def upgrade() -> None:
     index("work_item", "work_item_by_deletion", "enterprise project deleted_at", "deleted_at IS NOT NULL")
     index("work_item", "work_item_by_due", "enterprise project status due_rank pk", "deleted_at IS NULL")
     index("work_item", "work_item_by_finish", "enterprise project finished_at", "finished_at IS NOT NULL")
-    index("work_item", "work_item_by_holder", "enterprise holder", "holder IS NOT NULL")
+    index(
+        "work_item", "work_item_by_holder", "enterprise holder holder_for lease_until", "holder IS NOT NULL"
+    )
     index(
         "work_item",
         "work_item_by_list",
@@ -357,6 +362,7 @@ def upgrade() -> None:
         *required(number, "item author project"),
         *optional(number, "acting_for"),
         *optional(moment, "deleted_at"),
+        *required(sa.Boolean, "withdrawn"),
         *required(sa.Text, "body"),
         key="enterprise pk",
         unique="enterprise uuid",
@@ -371,6 +377,17 @@ def upgrade() -> None:
         refers="source:work_item target:work_item",
     )
     index("link", "link_by_target", "enterprise target type source")
+    table(
+        "origin",
+        *required(number, "enterprise"),
+        *required(bytewise, "source ref correlation_id"),
+        *required(number, "item cursor"),
+        *optional(moment, "as_of"),
+        *required(sa.Text, "applied"),
+        key="enterprise source ref",
+        refers="item:work_item",
+    )
+    index("origin", "origin_by_item", "enterprise item")
     if schema():
         op.execute(
             "CREATE TABLE todo_engine.search (enterprise bigint, pk bigint, kind text NOT NULL, "

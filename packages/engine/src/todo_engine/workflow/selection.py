@@ -1,0 +1,52 @@
+"""The items that a schedule or a forecast is for."""
+
+from datetime import date
+from typing import Annotated, NamedTuple
+
+from todo_engine.domain.errors import InvalidError
+from todo_engine.domain.items import LIVE, subtree
+from todo_engine.domain.planning import MilestoneRecord, ReleaseRecord, SprintRecord
+from todo_engine.domain.query import Condition, equal
+from todo_engine.domain.values import Name
+from todo_engine.runtime.definition import ReadCall
+from todo_engine.runtime.work import Work
+from todo_engine.workflow import plain_names
+
+
+class Subject(ReadCall, total=False):
+    id: Annotated[Name | None, "An epic or other item, with all below it. By default the scope."]
+    milestone: Name | None
+    release: Name | None
+    sprint: Name | None
+    project: Name | None
+
+
+class Selection(NamedTuple):
+    label: str
+    project: int
+    where: list[Condition]
+    is_whole_project: bool = False
+    is_item: bool = False
+    due_date: date | None = None
+
+
+def select(work: Work, subject: Subject) -> Selection:
+    named = [name for name in ("id", "milestone", "release", "sprint") if subject.get(name)]
+    if len(named) > 1:
+        raise InvalidError(f"Both {named[0]} and {named[1]} are given.", "Give one of them.")
+    key = subject.get("project")
+    for kind in (MilestoneRecord, ReleaseRecord, SprintRecord):
+        if name := subject.get(kind.KIND):
+            plan = (
+                plain_names.find_in_project(work, kind, str(name), work.project(key).pk)
+                if key
+                else plain_names.find(work, kind, str(name), or_elsewhere=True)
+            )
+            assert plan.project is not None
+            due_date = plan.end_date if isinstance(plan, SprintRecord) else getattr(plan, "due_date", None)
+            return Selection(plan.label, plan.project, [equal(kind.KIND, plan.pk), LIVE], due_date=due_date)
+    project = work.project(key) if key else None
+    if item := work.item(item_id) if (item_id := subject.get("id")) else None if key else work.focus.item:
+        return Selection(item.key, item.project, [subtree(item), LIVE], is_item=True, due_date=item.due_date)
+    project = project or work.project(None)
+    return Selection(project.key, project.pk, [equal("project", project.pk), LIVE], is_whole_project=True)
