@@ -104,3 +104,15 @@ async def test_the_correlation_header_is_journalled_unless_the_call_has_its_own(
 def test_stdio_does_not_load_the_http_app():
     code = "import sys, todo_engine_mcp; print('todo_engine_mcp.http' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+async def test_the_loop_costs_one_call_to_plan_and_one_a_task(serve, era, todo):
+    tasks = [{"ref": "b", "title": "B", "depends_on": ["a"]}, {"ref": "a", "title": "A"}]
+    items = [{"title": "Checkout", "type": "story", "children": tasks}]
+    async with serve(2) as site, site.connect(era) as agent:
+        result = await agent.call("plan_apply", name="checkout", items=items, claim_next=True)
+        for expected in (result["ids"]["a"], result["ids"]["b"]):
+            assert result["next"]["task"]["id"] == expected
+            result = await agent.call("task_complete", id=expected, note="Done", claim_next=True)
+        assert result["next"]["task"] is None
+    assert {item.status for item in todo.work_item.list().items} == {"done"}

@@ -1,6 +1,14 @@
+import json
+import re
+
 import pytest
 from mcp import MCPError
 from mcp.types import PromptReference
+
+from todo_engine import CATALOG
+from todo_engine_mcp.instructions import LOOP
+from todo_engine_mcp.prompts import PROMPTS
+from todo_engine_mcp.tool_list import list_tools
 
 pytestmark = [pytest.mark.anyio]
 
@@ -34,3 +42,12 @@ async def test_a_wrong_prompt_or_argument_is_named(connect):
         ):
             with pytest.raises(MCPError, match=message):
                 await agent.get_prompt(name, arguments)
+
+
+@pytest.mark.parametrize("words", [LOOP, *(each.text for each in PROMPTS.values())], ids=["loop", *PROMPTS])
+def test_what_a_model_is_told_to_use_is_in_its_tool_list(words):
+    listed = json.dumps(list_tools(with_key=True))
+    for name in set(re.findall(r"\w+_\w+|\w+(?==)", words)):
+        assert f'"{name}"' in listed or (name in CATALOG and f"operation_call with name={name}" in words), (
+            name
+        )

@@ -41,14 +41,16 @@ def test_every_tool_keeps_to_what_all_clients_accept(groups, with_key):
         assert_plain(tool["inputSchema"])
 
 
-def test_the_default_list_is_small_and_has_the_daily_loop():
-    tools = list_tools()
+@pytest.mark.parametrize("with_key", [False, True])
+def test_the_default_list_is_small_and_has_the_daily_loop(with_key):
+    tools = list_tools(with_key=with_key)
     assert len(tools) <= 24
     assert len(json.dumps(tools, separators=(",", ":"))) <= 12_000
     assert names(tools) >= {
         *("scope_get", "scope_set", "project_update", "task_create", "task_update", "task_list", "task_next"),
         *("task_complete", "work_item_get", "comment_add", "change_list", "operation_help", "operation_call"),
         *("scope_search", "milestone_create", "milestone_update", "release_create", "release_update"),
+        "plan_apply",
     }
 
 

@@ -3,12 +3,15 @@
 LOOP = """\
 todo-engine is the list of work that you share with people and other agents.
 
-The daily loop:
-1. task_next with claim=true gives you the most urgent ready task, with a briefing. Nobody else gets it.
-2. Do the work. Leave findings with comment_add, and file new work with task_create.
-3. task_complete with a note and criteria_met; or task_release with a note, if you stop early.
+The loop costs one call to plan, and one call a task:
+1. To plan, give plan_apply all the items at once: each has a ref and a title, and may have children, \
+depends_on and acceptance_criteria.
+2. task_next with claim=true (or plan_apply with claim_next=true) gives you the most urgent ready task, \
+with a briefing. Nobody else gets it.
+3. Do the work. Leave findings with comment_add, and file new work with task_create.
+4. task_complete with a note, criteria_met and claim_next=true finishes it and gives you the next: go on \
+from 3. Leave claim_next out on your last task. If you stop early, task_release with a note.
 
-To plan, make an epic or story with work_item_create, then its tasks with parent and depends_on. \
 Ids look like WEB-42. scope_search finds items, comments and documents by their words: search before \
 you file something new. task_list filters tasks, work_item_get shows any item in full, and change_list \
 says what changed. Lists, search, task_next and new items follow the scope: scope_get shows it and your \

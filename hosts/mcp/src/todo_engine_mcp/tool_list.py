@@ -15,7 +15,7 @@ _COMMON = {
     "scope_search": "query kind cursor",
     "task_next": "claim labels type",
     "task_claim": "id take_over",
-    "task_complete": "id note criteria_met commit pull_request in_review",
+    "task_complete": "id note criteria_met commit pull_request in_review claim_next",
     "task_release": "id note",
     "task_list": "status priority type assignee labels parent ready blocked text limit cursor "
     "sprint milestone release",
@@ -23,7 +23,8 @@ _COMMON = {
     "sprint milestone release",
     "task_update": "id title description status priority assignee depends_on add_labels remove_labels "
     "sprint milestone release",
-    "work_item_create": "title description type priority parent depends_on",
+    "plan_apply": "name items dry_run claim_next",
+    "work_item_create": "title description type parent",
     "work_item_get": "id",
     "comment_add": "id body",
     "change_list": "since id actor newest_first limit",
@@ -32,6 +33,13 @@ _COMMON = {
     "milestone_update": "id name status due_date description",
     "release_create": "name version due_date",
     "release_update": "id name version status due_date",
+}
+# Of an argument that is a list of objects, the common fields of each.
+_COMMON_FIELDS = {
+    (
+        "plan_apply",
+        "items",
+    ): "ref title description type priority parent depends_on acceptance_criteria children"
 }
 # They write no data, but change what the session's later calls do.
 MOVES_SESSION = {"scope_set"}
@@ -65,24 +73,35 @@ def list_tools(groups: Sequence[str] = (), *, with_key: bool = False) -> list[di
     for group in groups:
         if group not in choices:
             raise InvalidError(f"There is no group of tools {group!r}.", choices_hint(choices, group))
-    arguments: dict[str, Sequence[str]] = {name: common.split() for name, common in _COMMON.items()}
+    schemas = {name: _common_schema(name) for name in _COMMON}
     for name, operation in CATALOG.items():
         if ALL in groups or operation.group in groups:
-            arguments[name] = list(operation.input_schema["properties"])
+            schemas[name] = operation.input_schema
     tools = [
-        *(_tool(CATALOG[name], shown) for name, shown in arguments.items()),
+        *(_tool(CATALOG[name], schema) for name, schema in schemas.items()),
         OPERATION_HELP,
         OPERATION_CALL,
     ]
     return [_with_key(tool) for tool in tools] if with_key else tools
 
 
-def _tool(operation: Operation, shown: Sequence[str]) -> dict[str, Any]:
-    schema = operation.input_schema
+def _common_schema(name: str) -> dict[str, Any]:
+    schema = _showing(CATALOG[name].input_schema, _COMMON[name])
+    for argument, shape in schema["properties"].items():
+        if fields := _COMMON_FIELDS.get((name, argument)):
+            schema["properties"][argument] = shape | {"items": _showing(shape["items"], fields)}
+    return schema
+
+
+def _showing(schema: Mapping[str, Any], names: str) -> dict[str, Any]:
+    return {**schema, "properties": {name: schema["properties"][name] for name in names.split()}}
+
+
+def _tool(operation: Operation, schema: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "name": operation.name,
         "description": operation.summary,
-        "inputSchema": schema | {"properties": {name: schema["properties"][name] for name in shown}},
+        "inputSchema": schema,
         **({} if operation.writes or operation.name in MOVES_SESSION else _READ_ONLY),
     }
 
