@@ -6,7 +6,7 @@ import pytest
 
 from tests.engine.test_isolation import ACROSS_ENTERPRISES, GUESS, crossings
 from tests.support.acme import Acme
-from tests.support.borders import CALLS, SECRET, furnish
+from tests.support.borders import CALLS, REFUSALS, SECRET, furnish
 from todo_engine import CATALOG, RESOURCES
 
 pytestmark = pytest.mark.anyio
@@ -25,7 +25,7 @@ async def test_what_is_across_a_border_is_as_if_absent(serve, era, engine, acme,
             assert calls, name
             for across, missing, _, absent in calls:
                 seen, expected = [await agent.refusal(name, **call) for call in (across, missing)]
-                assert seen["code"] in ("not_found", "forbidden"), (name, across, seen)
+                assert seen["code"] in REFUSALS.get(name, ("not_found", "forbidden")), (name, seen)
                 seen, expected = (GUESS.sub("", json.dumps(each)) for each in (seen, expected))
                 assert far.renamed(seen, absent) == expected, (name, across)
         assert owner.connect(scope=None).change.list().cursor == before
