@@ -36,15 +36,18 @@ def configuration(names, api_key, context_key):
         "api-keys": names.api_key,
         "enterprises": names.enterprise,
     }
+    everywhere = '"path.key" = "WEB", "query.uri" = "project://current/tasks", "header.If-Match" = "*"'
     lines = [
         f'headers = {{ Authorization = "Bearer {api_key}", X-Context-Key = "{context_key}" }}',
-        'parameters = { "path.key" = "WEB" }',
+        f"parameters = {{ {everywhere} }}",
     ]
     for collection, name in real.items():
         lines += [
             "[[operations]]",
             f'include-path-regex = "/{collection}/[{{]id"',
-            f'parameters = {{ "path.key" = "WEB", "path.id" = {json.dumps(name)} }}',
+            # Deleting it would leave nothing for the other routes.
+            'exclude-method = "DELETE"',
+            f'parameters = {{ {everywhere}, "path.id" = {json.dumps(name)} }}',
         ]
     return "\n".join(lines)
 

@@ -12,7 +12,7 @@ from todo_engine import ConflictError, InvalidError, ItemDetail, Operation, Work
 from todo_engine_rest.exchange import Reply
 
 ITEMS = (WorkItem, ItemDetail)
-_VERSION = re.compile(r"([0-9]{1,15})(-[0-9a-f]+)?")
+VERSION = re.compile(r"([0-9]{1,15})(-[0-9a-f]+)?")
 
 
 def tag_of(result: object, body: bytes) -> str:
@@ -26,7 +26,7 @@ def _tags(header: str) -> set[str]:
 
 
 def _version(tag: str) -> int | None:
-    return int(match[1]) if (match := _VERSION.fullmatch(tag)) else None
+    return int(match[1]) if (match := VERSION.fullmatch(tag)) else None
 
 
 def expected_version(headers: Mapping[str, str], operation: Operation) -> int | None:

@@ -7,7 +7,7 @@ import msgspec
 
 from todo_engine import CATALOG, GROUPS, RESOURCES, Change, Scope, TodoEngineError, __version__
 from todo_engine_rest.calls import Greeting
-from todo_engine_rest.etags import ITEMS
+from todo_engine_rest.etags import ITEMS, VERSION
 from todo_engine_rest.exchange import CORRELATION_ID, JSON, PROBLEM_JSON
 from todo_engine_rest.routes import IN_PROJECT, Route, all_routes
 
@@ -27,6 +27,7 @@ _HEADERS = {
     "If-None-Match": "An ETag. If the answer would be the same, it is 304.",
     "Last-Event-ID": "Resume after this event.",
 }
+_PATTERNS = {"X-Correlation-Id": CORRELATION_ID.pattern, "If-Match": rf'(\*|(W/)?"{VERSION.pattern}")'}
 # They are accepted as arguments too, but described as headers.
 _IN_HEADERS = {"correlation_id", "idempotency_key"}
 _ERRORS = {kind.http_status: kind for kind in TodoEngineError.__subclasses__()}
@@ -49,7 +50,7 @@ def _parameter(name: str, place: str, schema: Json, *, required: bool = False) -
 
 
 def _header(name: str, *, required: bool = False) -> Json:
-    pattern = {"pattern": f"^{CORRELATION_ID.pattern}$"} if name == "X-Correlation-Id" else {}
+    pattern = {"pattern": f"^{_PATTERNS[name]}$"} if name in _PATTERNS else {}
     return _parameter(name, "header", _TEXT | pattern | {"description": _HEADERS[name]}, required=required)
 
 
