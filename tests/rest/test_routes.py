@@ -1,5 +1,7 @@
 """The conventional routes, the tool routes and the resources."""
 
+from uuid import uuid4
+
 import pytest
 
 from tests.rest.client import RouteClient, ToolClient
@@ -17,6 +19,15 @@ def test_the_url_names_the_project(api, todo):
     for other in ({"project": "WEB"}, {"scope": "WEB"}):
         assert api.request("POST", "/projects/APP/tasks", json={"title": "x", **other}).status_code == 400
     assert api.request("PATCH", "/tasks/APP-1", json={"id": "APP-2"}).status_code == 400
+
+
+def test_a_project_may_have_its_enterprises_name(http, engine):
+    slug = f"s{uuid4().hex[:7]}"
+    todo = Acme.create(engine, slug).connect()
+    todo.project.create(key=slug)
+    todo.task.create(title="In WEB")
+    api = RouteClient(http, todo.api_key.create().key, client=None)
+    assert api.request("GET", f"/projects/{slug}/tasks").json()["total"] == 0
 
 
 def test_what_is_created_is_at_its_location_and_a_name_may_hold_a_slash(api):

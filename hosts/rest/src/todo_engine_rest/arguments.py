@@ -57,6 +57,17 @@ def put(values: dict[str, Any], name: str, value: Any, source: str) -> None:
         raise InvalidError(f"{name[:80]!r} is given twice, with another value in {source}.", "Give it once.")
 
 
+def put_project(values: dict[str, Any], key: str) -> None:
+    """Make the path's project the scope."""
+    # In lower case, a key that is also the enterprise's slug would mean the enterprise.
+    key = key.upper()
+    # A project argument wins over the scope, so it must not name another.
+    for name in ("scope", "project"):
+        if name in values:
+            put({name: str(values[name]).upper()}, name, key, "the path")
+    values["scope"] = key
+
+
 def read_arguments(
     exchange: Exchange, operation: Operation, arguments: dict[str, Any], from_path: Mapping[str, str]
 ) -> dict[str, Any]:
@@ -67,10 +78,10 @@ def read_arguments(
         for name, value in read_query(exchange, lists).items():
             put(arguments, name, value, "the query")
     for name, value in from_path.items():
-        put(arguments, name, value, "the path")
-    if "scope" in from_path and "project" in arguments:
-        # It would win over the scope, and the call would act on a project other than the URL's.
-        put({"project": str(arguments["project"]).upper()}, "project", from_path["scope"].upper(), "the path")
+        if name == "scope":
+            put_project(arguments, value)
+        else:
+            put(arguments, name, value, "the path")
     if "idempotency-key" in headers and operation.writes:
         put(arguments, "idempotency_key", headers["idempotency-key"], "Idempotency-Key")
     if (

@@ -21,7 +21,7 @@ from todo_engine import (
     as_json,
     find_operation,
 )
-from todo_engine_rest.arguments import only, put, read_arguments, read_object, read_query
+from todo_engine_rest.arguments import only, put, put_project, read_arguments, read_object, read_query
 from todo_engine_rest.etags import ITEMS, conditional, tag_of
 from todo_engine_rest.exchange import CORRELATION_ID, Exchange, Reply
 from todo_engine_rest.routes import Route, collection
@@ -112,7 +112,7 @@ class Call:
         with self._session() as todo:
             query = only(read_query(self.exchange), ["since", "scope"], "The query")
             for key in self.values:
-                put(query, "scope", key, "the path")
+                put_project(query, key)
             if "scope" in query:
                 if todo.context_key:
                     raise InvalidError(
