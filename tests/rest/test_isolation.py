@@ -7,7 +7,7 @@ import pytest
 from tests.engine.test_isolation import ACROSS_ENTERPRISES, GUESS, crossings
 from tests.rest.client import API, RouteClient, ToolClient, events
 from tests.support.acme import Acme
-from tests.support.borders import CALLS, SECRET, furnish
+from tests.support.borders import CALLS, REFUSALS, SECRET, furnish
 from todo_engine import CATALOG, RESOURCES, TodoEngineError
 
 
@@ -37,7 +37,11 @@ def test_what_is_across_a_border_is_as_if_absent(http, engine, acme, key, carols
         for name in ACROSS_ENTERPRISES:
             for across, missing, _, absent in crossings(name, own, far, members=foreign):
                 seen = outcome(client, name, across)
-                assert json.loads(seen).get("code") in ("not_found", "forbidden"), (name, across, seen)
+                assert json.loads(seen).get("code") in REFUSALS.get(name, ("not_found", "forbidden")), (
+                    name,
+                    across,
+                    seen,
+                )
                 assert far.renamed(seen, absent) == outcome(client, name, missing), (name, across)
     for path in ("tasks", "events", "changes", "plan"):
         client = RouteClient(http, key.key if foreign else carols_key, client=None)
