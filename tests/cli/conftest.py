@@ -2,10 +2,17 @@ import io
 import json
 import shlex
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
 from todo_engine_cli import main
+
+PLAN = [
+    {"ref": "index", "title": "Index products", "estimate_hours": 3},
+    {"ref": "box", "title": "Search box", "depends_on": ["index"]},
+]
+EXAMPLE_FILES = {"notes.md": b"Notes\n", "plan.json": json.dumps(PLAN).encode()}
 
 
 @dataclass
@@ -32,6 +39,12 @@ class Cli:
 
     def json(self, line, stdin=b""):
         return json.loads(self.ok(f"--json {line}", stdin).out)
+
+    def example(self, line):
+        """A line from the help, with the file that it reads."""
+        Path("plan.json").write_bytes(EXAMPLE_FILES["plan.json"])
+        line, _, file = line.partition(" < ")
+        return self.ok(line, EXAMPLE_FILES[file] if file else b"")
 
     def refused(self, line, stdin=b""):
         """What it says on stderr."""

@@ -32,9 +32,9 @@ def test_every_operation_works_as_a_command_and_so_does_every_example(cli, empty
         "enterprise list",
         "work-item delete WEB-1",
     )
-    lines = [line.removesuffix(" < notes.md") for line in (*EXAMPLES, *others)]
+    lines = (*EXAMPLES, *others)
     for line in lines:
-        assert cli.ok(line, stdin=b"Notes\n").out.strip()
+        assert cli.example(line).out.strip()
     assert {" ".join(line.split()[:2]) for line in lines} == set(map(command_of, CATALOG.values()))
 
 

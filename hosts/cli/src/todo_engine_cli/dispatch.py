@@ -10,6 +10,7 @@ from todo_engine_cli.terminal import hanging, help_width
 COMMANDS = {
     "init": "Set up this folder's project, and connect an IDE to it.",
     "mcp": "Serve MCP on standard input and output, for an IDE.",
+    "serve": "Serve REST and MCP over HTTP, for scripts and teams.",
     "call": "Run any operation by name, with JSON in and out.",
     "db": "Look after the database.",
 }

@@ -10,6 +10,8 @@ TALLIES = ("counts", "by_status", "by_type", "by_priority")
 ONLY_IF_ANY = ("carried_over", "carried_points")
 # A row of sprints has its planned dates, and no room for these as well.
 NOT_IN_ROWS = ("started_at", "completed_at")
+# A scheduled row has its dates, and an estimate that is only the default stands in brackets.
+IN_THE_DATES = ("earliest_start", "earliest_finish", "estimate_is_default")
 
 
 def condensed(record: Record, *, in_row: bool = False) -> dict[str, Any]:
@@ -27,6 +29,14 @@ def condensed(record: Record, *, in_row: bool = False) -> dict[str, Any]:
             value = 0
         elif name == "by_assignee":
             value = [row | {"assignee": row["assignee"] or "(nobody)"} for row in value]
+        elif name == "waves":
+            value = [{"wave": number, "items": ids} for number, ids in enumerate(value, 1)]
+        elif name == "critical_path":
+            value = " -> ".join(value)
+        elif name in IN_THE_DATES and in_row and "slack" in record:
+            value = None
+        elif name == "estimate_hours" and record.get("estimate_is_default"):
+            value = f"({value:g})"
         elif name == "by_day":
             value = {day: count for day, count in value.items() if count}
         elif name == "cumulative_flow":

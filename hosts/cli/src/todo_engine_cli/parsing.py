@@ -4,7 +4,8 @@ import argparse
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any, NoReturn
+from pathlib import Path
+from typing import Any, BinaryIO, NoReturn
 
 PROGRAM = "todo-engine"
 HELP = ("-h", "--help")
@@ -35,15 +36,31 @@ def unknown(kind: str, given: str, choices: Iterable[str]) -> UsageError:
 
 def read_stdin() -> str:
     """All of standard input, with its line endings as they are."""
+    return _read(sys.stdin.buffer, "Standard input")
+
+
+def read_file(name: str) -> str:
+    from todo_engine import InvalidError
+
+    try:
+        with Path(name).open("rb") as stream:
+            return _read(stream, name)
+    except OSError as error:
+        raise InvalidError(
+            f"{name[:200]!r} cannot be read: {error.strerror}.", "Give a JSON file, or - for standard input."
+        ) from None
+
+
+def _read(stream: BinaryIO, name: str) -> str:
     from todo_engine import LARGEST_REQUEST, InvalidError, TooLargeError
 
-    data = sys.stdin.buffer.read(LARGEST_REQUEST + 1)
+    data = stream.read(LARGEST_REQUEST + 1)
     if len(data) > LARGEST_REQUEST:
-        raise TooLargeError(f"Standard input has more than {LARGEST_REQUEST:,} bytes.", "Send less.")
+        raise TooLargeError(f"{name} has more than {LARGEST_REQUEST:,} bytes.", "Send less.")
     try:
         return data.decode()
     except UnicodeDecodeError as error:
-        raise InvalidError(f"Standard input is not UTF-8: {error}.", "Convert it to UTF-8.") from None
+        raise InvalidError(f"{name} is not UTF-8: {error}.", "Convert it to UTF-8.") from None
 
 
 class Parser(argparse.ArgumentParser):

@@ -59,7 +59,8 @@ def _page(page: Record, width: int) -> list[str]:
     if cursor := page.get("next_cursor"):
         # Never wrapped, as it is there to be copied.
         lines.append(f"Next page: --cursor {harmless(cursor)}")
-    return lines + _record({name: value for name, value in page.items() if name not in PAGE_FIELDS}, width)
+    rest = _record({name: value for name, value in page.items() if name not in PAGE_FIELDS}, width)
+    return [*lines, *([""] if len(rest) > 1 else []), *rest]
 
 
 def _record(record: Record, width: int) -> list[str]:

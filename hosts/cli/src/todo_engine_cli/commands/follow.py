@@ -2,8 +2,7 @@
 
 import sys
 
-from todo_engine import as_json
-from todo_engine_cli.gateway import open_engine
+from todo_engine_cli.gateway import open_gateway
 from todo_engine_cli.parsing import Line, Parser
 from todo_engine_cli.rendering import change_line
 from todo_engine_cli.terminal import print_json
@@ -17,11 +16,10 @@ def run(line: Line) -> None:
     parser = Parser(f"{GROUP} {VERB}", "", SUMMARY, EXAMPLES)
     parser.add_argument("--since", help="Start after this cursor, time, or age such as 24h. By default now.")
     options, _ = line.read(parser)
-    with open_engine() as engine:
-        todo = engine.connect(scope=line.scope, actor=line.actor)
-        for change in todo.change.follow(since=options.get("since")):
+    with open_gateway(line.actor) as gateway:
+        for change in gateway.follow(options.get("since"), scope=line.scope):
             if line.wants_json:
-                print_json(as_json(change), sys.stdout, one_line=True)
+                print_json(change, sys.stdout, one_line=True)
             else:
-                print(change_line(as_json(change)))
+                print(change_line(change))
             sys.stdout.flush()

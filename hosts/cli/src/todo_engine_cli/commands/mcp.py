@@ -1,5 +1,8 @@
 """`todo-engine mcp`."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from todo_engine_cli.gateway import open_engine
 from todo_engine_cli.parsing import Line, Parser
 
@@ -12,18 +15,25 @@ EXAMPLES = ("mcp", "mcp --tools all", "mcp --tools member,project --scope acme/W
 
 def run(line: Line) -> None:
     parser = Parser("mcp", "", ABOUT, EXAMPLES)
-    parser.add_argument(
-        "--tools", action="append", metavar="all|GROUP,...", help="List these as well as the everyday tools."
-    )
+    add_tools_option(parser)
     parser.add_argument(
         "--require-context-key",
         action="store_true",
         help="Refuse a request that does not carry the session's context_key.",
     )
     options, _ = line.read(parser)
-    tools = [name.strip().replace("-", "_") for each in options.get("tools", ()) for name in each.split(",")]
 
     from todo_engine_mcp import serve_stdio
 
     with open_engine(scope=line.scope, actor=line.actor) as engine:
-        serve_stdio(engine, tools=tools, require_context_key="require_context_key" in options)
+        serve_stdio(engine, tools=tools_in(options), require_context_key="require_context_key" in options)
+
+
+def add_tools_option(parser: Parser) -> None:
+    parser.add_argument(
+        "--tools", action="append", metavar="all|GROUP,...", help="List these as well as the everyday tools."
+    )
+
+
+def tools_in(options: Mapping[str, Any]) -> list[str]:
+    return [name.strip().replace("-", "_") for each in options.get("tools", ()) for name in each.split(",")]

@@ -2,22 +2,25 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from todo_engine import CATALOG, GROUPS, PIN_FILE, Operation
+from todo_engine import CATALOG, GROUPS, PIN_FILE, InvalidError, Operation
 from todo_engine_cli.commands import follow
 from todo_engine_cli.commands.examples import examples_of
 from todo_engine_cli.dispatch import choose_verb
 from todo_engine_cli.gateway import open_gateway
-from todo_engine_cli.parsing import STDIN, Line, Parser, dashed, read_stdin
+from todo_engine_cli.parsing import STDIN, Line, Parser, dashed, read_file, read_stdin
 from todo_engine_cli.rendering import show
 from todo_engine_cli.terminal import help_width, tell, wrapped
 
 Schema = Mapping[str, Any]
 
 METAVARS = {"integer": "N", "number": "N", "object": "JSON"}
+PLAN_APPLY = "plan_apply"
+PLAN_NOTE = 'ITEMS is a JSON file with a list of items, or with {"name": ..., "items": [...]}.'
 VALUES_NOTE = "A value of - is read from standard input."
 
 
@@ -64,9 +67,11 @@ def _read_arguments(line: Line, operation: Operation) -> dict[str, Any]:
     required = schema.get("required", [])
     positional = [name for name in fields if name in required or (name == "id" and operation.verb != "list")]
     parser = _parser(operation, fields, positional, required)
-    arguments, values = line.read(parser, len(positional))
+    arguments, values = line.read(parser, sys.maxsize)
 
     places = [name for name in positional if name not in arguments]
+    if len(places) == 1 and fields[places[0]]["type"] == "array" and values:
+        arguments[places.pop()], values = values, []
     if len(values) < len(places):
         places = [name for name in places if name in required]
     parser.refuse_extra(values[len(places) :])
@@ -80,7 +85,22 @@ def _read_arguments(line: Line, operation: Operation) -> dict[str, Any]:
     piped = [name for name, value in arguments.items() if value == STDIN]
     if len(piped) > 1:
         parser.error(f"{' and '.join(piped)} cannot both be read from standard input")
-    return arguments | {name: read_stdin() for name in piped}
+    if operation.name == PLAN_APPLY and isinstance(arguments["items"], str):
+        arguments = _plan_in(arguments.pop("items")) | arguments
+    return arguments | {
+        name: read_stdin() for name in piped if (operation.name, name) != (PLAN_APPLY, "items")
+    }
+
+
+def _plan_in(source: str) -> dict[str, Any]:
+    """From a file, standard input or the JSON itself: the items, or an object of all the arguments."""
+    is_inline = source.lstrip().startswith(("[", "{"))
+    text = source if is_inline else read_stdin() if source == STDIN else read_file(source)
+    try:
+        plan = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"The plan is not JSON: {error}.", PLAN_NOTE) from None
+    return plan if isinstance(plan, dict) and "items" in plan else {"items": plan}
 
 
 def _one_list(values: Sequence[str], field: Schema) -> str | list[Any]:
@@ -103,6 +123,7 @@ def _parser(
     command = f"{dashed(operation.group)} {dashed(operation.verb)}"
     values = " ".join(name.upper() if name in required else f"[{name.upper()}]" for name in positional)
     paragraphs = [" ".join(each.split()) for each in operation.description.split("\n\n")]
+    paragraphs += [PLAN_NOTE] if operation.name == PLAN_APPLY else []
     about = "\n\n".join(paragraphs + ([VALUES_NOTE] if operation.writes else []))
     examples = examples_of(operation.name) or [f"{command} {values}".strip()]
     parser = Parser(command, values, "\n".join(wrapped(about, help_width())), examples)

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 from todo_engine_cli.parsing import unknown
 
-DATABASE_URL = "TODO_ENGINE_DATABASE_URL"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Ide:
@@ -15,15 +13,21 @@ class Ide:
     spellings: tuple[str, ...] = ()
     config: str
     servers_key: str = "mcpServers"
-    # It wants "type": "stdio" in the entry.
+    # It wants the transport as the entry's "type".
     typed: bool = False
     # What it replaces with the project's folder.
     workspace: str | None = None
-    # What it replaces with the value of DATABASE_URL.
-    url_reference: str | None = None
+    # What it replaces with a variable's value, with NAME for the variable.
+    variable: str | None = None
     # The entry's list of the variables that it passes on.
     forwarding_key: str | None = None
+    # The entry's fields for a Streamable HTTP server's address, and for the variable that has its key.
+    url_key: str = "url"
+    bearer_key: str | None = None
     advice: str | None = None
+
+    def reference(self, name: str) -> str | None:
+        return self.variable and self.variable.replace("NAME", name)
 
 
 IDES = (
@@ -32,7 +36,7 @@ IDES = (
         config=".cursor/mcp.json",
         typed=True,
         workspace="${workspaceFolder}",
-        url_reference=f"${{env:{DATABASE_URL}}}",
+        variable="${env:NAME}",
     ),
     Ide(
         name="vscode",
@@ -41,14 +45,14 @@ IDES = (
         servers_key="servers",
         typed=True,
         workspace="${workspaceFolder}",
-        url_reference=f"${{env:{DATABASE_URL}}}",
+        variable="${env:NAME}",
     ),
     Ide(
         name="claude-code",
         spellings=("claude",),
         config=".mcp.json",
         typed=True,
-        url_reference=f"${{{DATABASE_URL}}}",
+        variable="${NAME}",
     ),
     Ide(
         name="codex",
@@ -56,13 +60,15 @@ IDES = (
         config=".codex/config.toml",
         servers_key="mcp_servers",
         forwarding_key="env_vars",
+        bearer_key="bearer_token_env_var",
         advice="Codex reads .codex/config.toml only in a project that you have marked as trusted.",
     ),
     Ide(
         name="gemini-cli",
         spellings=("gemini",),
         config=".gemini/settings.json",
-        url_reference=f"${{{DATABASE_URL}}}",
+        url_key="httpUrl",
+        variable="${NAME}",
     ),
     Ide(name="zed", config=".zed/settings.json", servers_key="context_servers"),
 )

@@ -34,6 +34,8 @@ def put(text: str, path: Sequence[str], value: Any) -> str:
             member = f"{json.dumps(name)}: {_written(value, unit)}"
             return _append(text, member, last, end - 1, unit * depth, unit)
         start, end = members[name]
+    if isinstance(value, dict):
+        return text[:start] + _written(value, unit).replace("\n", "\n" + unit * len(path)) + text[end:]
     return text[:start] + json.dumps(value, ensure_ascii=False) + text[end:]
 
 

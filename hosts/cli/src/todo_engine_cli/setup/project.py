@@ -61,6 +61,16 @@ class Enrolment:
                 return
         self.anywhere("member_approve", {"name": agent}, scope=scope)
 
+    def approval_request(self, agent: str, enterprise: str) -> str:
+        """What to tell a member who may not approve agents."""
+        admins = self.anywhere("member_list", {"role": "admin"}, scope=f"{enterprise}/")["items"]
+        names = ", ".join(each["name"] for each in admins if each["kind"] == "person" and each["approved"])
+        admin = f"an admin ({names})" if names else "an admin"
+        return (
+            f"{agent} is not approved yet, and your key cannot approve it. Ask {admin} "
+            f"to run: todo-engine member approve {agent} --scope {enterprise}"
+        )
+
     def _ensure(self, kind: str, name: str, fields: dict[str, str], scope: str) -> dict[str, Any]:
         with suppress(NotFoundError):
             return self.anywhere(f"{kind}_get", {"id": name}, scope=scope)

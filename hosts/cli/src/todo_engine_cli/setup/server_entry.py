@@ -1,10 +1,7 @@
 """The todo-engine entry in an IDE's config: what it should say, given what it says now."""
 
-import os
 import shutil
-import sys
-import sysconfig
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,13 +9,13 @@ from typing import Any
 import msgspec
 
 from todo_engine import InvalidError, Settings
+from todo_engine_cli.installation import DATABASE_URL, MODULE, embedded_url, is_default_store, own_command
 from todo_engine_cli.parsing import PROGRAM
 from todo_engine_cli.setup import jsonc, toml
 from todo_engine_cli.setup.files import SettingsFile
-from todo_engine_cli.setup.ides import DATABASE_URL, Ide
+from todo_engine_cli.setup.ides import Ide
 
 SERVER = "todo-engine"
-MODULE = "todo_engine_cli"
 PROJECT_ROOT = "PROJECT_MCP_ROOT"
 
 
@@ -31,18 +28,37 @@ class Entry(msgspec.Struct):
     env_vars: list[Any] = []
     url: str = ""
     http_url: str = msgspec.field(default="", name="httpUrl")
+    headers: dict[str, Any] = {}
+    bearer_token_env_var: str = ""
 
 
 @dataclass(frozen=True)
 class Edit:
     """A config's new text, not yet saved, and what the user should know about it."""
 
-    file: SettingsFile
+    # None where the user has to add the entry.
+    file: SettingsFile | None
     text: str
     notes: list[str]
 
 
 def plan_edit(ide: Ide, root: Path, settings: Settings) -> Edit:
+    """The entry that starts this installation on stdio."""
+
+    def wanted(entry: Entry, notes: list[str]) -> dict[str, Any]:
+        if entry.url or entry.http_url:
+            raise ValueError(f"its {SERVER} entry is for a server at a URL, which needs --url")
+        fields: dict[str, Any] = {"type": "stdio"} if ide.typed else {}
+        fields |= _launch(entry, ide, notes)
+        fields |= {"env": {PROJECT_ROOT: _project_root(entry, ide, root)}}
+        _pass_store_on(fields, entry, ide, settings, notes)
+        return fields
+
+    return edit_entry(ide, root, wanted)
+
+
+def edit_entry(ide: Ide, root: Path, wanted: Callable[[Entry, list[str]], dict[str, Any]]) -> Edit:
+    """`wanted` gives the fields to set, with None for those to remove, and may add notes."""
     file = SettingsFile.read(root / ide.config)
     syntax = toml if file.path.suffix == ".toml" else jsonc
     path, text, notes = (ide.servers_key, SERVER), file.text, [ide.advice] if ide.advice else []
@@ -50,17 +66,15 @@ def plan_edit(ide: Ide, root: Path, settings: Settings) -> Edit:
         document = _object(syntax.load(text), "the top level")
         servers = _object(document.get(ide.servers_key, {}), ide.servers_key)
         stored = _object(servers.get(SERVER, {}), SERVER)
-        entry = msgspec.convert(stored, Entry)
-        if entry.url or entry.http_url:
-            raise ValueError(f"its {SERVER} entry is for a server at a URL")
-        wanted: dict[str, Any] = {"type": "stdio"} if ide.typed else {}
-        wanted |= _launch(entry, ide, notes)
-        wanted |= {"env": {PROJECT_ROOT: _project_root(entry, ide, root)}}
-        _pass_store_on(wanted, entry, ide, settings, notes)
-        for inner, value in _differences(stored, wanted) if stored else [((), wanted)]:
+        fields = wanted(msgspec.convert(stored, Entry), notes)
+        entry = {
+            name: value for name, value in _merged(stored, fields).items() if fields.get(name, "") is not None
+        }
+        only_sets = stored and stored.keys() <= entry.keys()
+        for inner, value in _differences(stored, entry) if only_sets else [((), entry)]:
             text = syntax.put(text, (*path, *inner), value)
         # TOML has many ways to write one table, so the result is read back before it is trusted.
-        if syntax.load(text) != _merged(document, {ide.servers_key: {SERVER: wanted}}):
+        if syntax.load(text) != document | {ide.servers_key: servers | {SERVER: entry}}:
             raise ValueError(f"the way {ide.servers_key} is written leaves no place for the entry")
     except (ValueError, RecursionError) as error:
         raise InvalidError(
@@ -103,10 +117,8 @@ def _launch(entry: Entry, ide: Ide, notes: list[str]) -> dict[str, Any]:
             return {}
         args = args[args.index("mcp") :] if "mcp" in args else []
     args = args if "mcp" in args else ["mcp", *args]
-    if script := shutil.which(PROGRAM, path=sysconfig.get_path("scripts")):
-        return {"command": script, "args": args}
-    # Without -P, a folder called mcp in the user's project would be imported in place of the SDK.
-    return {"command": sys.executable, "args": ["-P", "-m", MODULE, *args]}
+    command, *leading = own_command()
+    return {"command": command, "args": [*leading, *args]}
 
 
 def _project_root(entry: Entry, ide: Ide, root: Path) -> str:
@@ -122,26 +134,23 @@ def _pass_store_on(
 ) -> None:
     """Point the server at the store that this command uses, or say why it may use another."""
     current = str(entry.env.get(DATABASE_URL, ""))
-    url = settings.url()
-    scheme, _, file = url.partition(":///")
-    is_users_own = current not in ("", ide.url_reference) and not current.startswith("sqlite")
-    # XDG_DATA_HOME moves the embedded store, and an IDE may not have it.
-    is_default = not (settings.database_url or os.environ.get("XDG_DATA_HOME"))
-    if is_users_own or is_default:
+    url, reference = settings.url(), ide.reference(DATABASE_URL)
+    is_users_own = current not in ("", reference) and not current.startswith("sqlite")
+    if is_users_own or is_default_store(settings):
         if current not in ("", url):
             notes.append(
                 f"{ide.config} keeps its own {DATABASE_URL}, which may name another store than this one."
             )
-    elif scheme.startswith("sqlite"):
-        wanted["env"][DATABASE_URL] = f"sqlite:///{Path(file).expanduser().absolute()}"
+    elif embedded := embedded_url(settings):
+        wanted["env"][DATABASE_URL] = embedded
     else:
-        if ide.url_reference:
-            wanted["env"][DATABASE_URL] = ide.url_reference
+        if reference:
+            wanted["env"][DATABASE_URL] = reference
         elif current:
             raise ValueError(f"its {DATABASE_URL} names an embedded store, not the one in use; remove it")
         if ide.forwarding_key and DATABASE_URL not in entry.env_vars:
             wanted[ide.forwarding_key] = [*entry.env_vars, DATABASE_URL]
-        how = "refers to it" if ide.url_reference or ide.forwarding_key else "has no way to refer to it"
+        how = "refers to it" if reference or ide.forwarding_key else "has no way to refer to it"
         notes.append(
             f"{DATABASE_URL} may hold a password, so it is not written down; {ide.config} {how}. "
             f"Start {ide.name} with it set, or the server will not find this project."

@@ -1,0 +1,64 @@
+"""`todo-engine serve`."""
+
+from todo_engine_cli.commands.mcp import add_tools_option, tools_in
+from todo_engine_cli.gateway import open_engine
+from todo_engine_cli.parsing import Line, Parser
+from todo_engine_cli.serving.listener import listen, url_of
+from todo_engine_cli.serving.plan import Plan
+from todo_engine_cli.serving.welcome import welcome
+
+ABOUT = """\
+Serve the REST API at /api/v1 and MCP at /mcp, on one port. Requests need an API key.
+Logs go to standard error as JSON. SIGTERM or Ctrl-C finishes the requests in flight."""
+EXAMPLES = ("serve", "serve --port 0", "serve --host 0.0.0.0 --workers 4 --allowed-host todo.example.com")
+HOST, PORT, LAST_PORT = "127.0.0.1", 8000, 65535
+
+
+def run(line: Line) -> None:
+    host, port, plan = _read_options(line)
+    with open_engine() as engine, listen(host, port) as listener:
+
+        def announce() -> None:
+            print(welcome(engine, url_of(listener)), flush=True)
+
+        if plan.workers == 1:
+            from todo_engine_cli.serving.worker import Worker
+
+            Worker(engine, plan, announce).serve_on(listener)
+        else:
+            from todo_engine_cli.serving.supervisor import supervise
+
+            supervise(plan, listener, announce)
+
+
+def _read_options(line: Line) -> tuple[str, int, Plan]:
+    parser = Parser("serve", "", ABOUT, EXAMPLES)
+    parser.add_argument("--host", default=HOST, help=f"The address to listen on; by default {HOST}.")
+    parser.add_argument("--port", type=int, default=PORT, help=f"By default {PORT}. 0 takes any free one.")
+    parser.add_argument("--workers", type=int, default=1, metavar="N", help="Processes; by default one.")
+    parser.add_argument(
+        "--allowed-host",
+        action="append",
+        metavar="NAME",
+        help="A name that clients reach it by, beside localhost and addresses. Repeat it for several.",
+    )
+    parser.add_argument(
+        "--alone",
+        action="store_true",
+        help="No other server shares its clients. With one worker, every MCP client can then subscribe.",
+    )
+    add_tools_option(parser)
+    options, _ = line.read(parser)
+    if line.scope or line.actor:
+        parser.error("--scope and --actor do not apply to serve: each request brings its own")
+    if not options["host"].strip():
+        parser.error("--host is empty")
+    if not 0 <= options["port"] <= LAST_PORT:
+        parser.error(f"--port must be from 0 to {LAST_PORT}")
+    if options["workers"] < 1:
+        parser.error("--workers must be at least 1")
+    hosts = [name for each in options.get("allowed_host", ()) for name in each.replace(",", " ").split()]
+    plan = Plan(
+        workers=options["workers"], allowed_hosts=hosts, tools=tools_in(options), alone="alone" in options
+    )
+    return options["host"], options["port"], plan

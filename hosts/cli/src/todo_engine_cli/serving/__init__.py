@@ -1,0 +1,1 @@
+"""What `todo-engine serve` runs: the REST and MCP hosts on one port, in one process or several."""
