@@ -14,11 +14,12 @@ from tests.benchmarks import backlog, copies
 from tests.benchmarks.bare_sql import BareSql, connect
 from tests.benchmarks.cases import Cases
 from tests.benchmarks.interfaces import COMMAND, CommandLine, Library, Stdio
+from tests.benchmarks.over_http import McpHttp, Rest, http_figures
 from tests.support import postgres
 from tests.support.acme import open_engine
 from todo_engine import CATALOG, RESOURCES
 
-INTERFACES = {"library": Library, "mcp": Stdio, "cli": CommandLine}
+INTERFACES = {"library": Library, "mcp": Stdio, "rest": Rest, "mcp-http": McpHttp, "cli": CommandLine}
 LARGEST_GENERATED = 10_000
 WARM_UP = 12
 
@@ -32,6 +33,8 @@ def read_options():
     parser.add_argument(
         "--samples", type=int, default=100, help="for each case; the command line takes 1 in 100"
     )
+    parser.add_argument("--seconds", type=float, default=5, help="for each measure of throughput")
+    parser.add_argument("--workers", type=int, default=1, help="of the server whose throughput is measured")
     parser.add_argument("--url", help="time this database, filled by an earlier run, or else filled now")
     return parser.parse_args()
 
@@ -68,6 +71,12 @@ def row(*cells):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
+def is_within_reach(interface, name):
+    if name not in CATALOG:
+        return interface != "cli"
+    return interface not in ("rest", "mcp-http") or not CATALOG[name].direct_only
+
+
 def time_cases(url, options, clients):
     admin = clients["library"].engine.connect(scope=backlog.SCOPE, actor=backlog.PEOPLE[0])
     # The agent needs the admin's role for the operations on members.
@@ -83,7 +92,7 @@ def time_cases(url, options, clients):
             name, cells = label.split()[0], []
             for interface in options.interfaces:
                 samples = max(1, options.samples // 100) if interface == "cli" else options.samples
-                is_reachable = interface != "cli" or name in CATALOG
+                is_reachable = is_within_reach(interface, name)
                 prepare = lambda name=name, arguments=arguments: (name, arguments())  # noqa: E731
                 cells.append(timed(clients[interface].call, prepare, samples) if is_reachable else "")
             row(f"`{label}`", *cells)
@@ -110,6 +119,9 @@ def time_floors(url, options, clients):
         floor, ours = map(statistics.median, starts.values())
         row("First result, s: ours / the empty server's", f"{ours:.2f} / {floor:.2f}")
         row("A default list, bytes", str(len(server.call("task_list", {}).encode())))
+    if clients.keys() & {"rest", "mcp-http"}:
+        for label, figure in http_figures(url, options, timed):
+            row(label, figure)
     if shell := clients.get("cli"):
         imports = (sys.executable, "-c", "import sqlalchemy, dependency_injector.containers")
         row("Importing SQLAlchemy and dependency-injector, ms", timed(shell.run, lambda: imports, 7))

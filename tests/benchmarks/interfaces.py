@@ -22,6 +22,10 @@ def environment(url):
     }
 
 
+def peak_megabytes(pid):
+    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
 class Library:
     def __init__(self, url):
         self.engine = open_engine(url)
@@ -71,9 +75,7 @@ class Stdio:
         return self._request("tools/call", {"name": name, "arguments": arguments})["content"][0]["text"]
 
     def megabytes(self):
-        return (
-            int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) / 1024
-        )
+        return peak_megabytes(self.process.pid)
 
     def close(self):
         self.process.communicate()
