@@ -20,7 +20,7 @@ STORED_OVERHEAD = 8
 # Scripts that are written without spaces: Thai, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_ASCII_WORD = re.compile(rf"([a-z0-9]{{1,{LONGEST_WORD}}})[a-z0-9]*")
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Letters whose accent is part of the character, so that decomposing leaves them as they are.
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
@@ -76,8 +76,9 @@ def fold(text: str) -> str:
 
 def words(text: str) -> tuple[str, ...]:
     """The distinct words of a text. Where a script has no spaces, each pair of characters is one."""
-    found = _ASCII_WORD.findall(text.lower()) if text.isascii() else _split(text, for_query=False)
-    return tuple(dict.fromkeys(word[:LONGEST_WORD] for word in found))
+    if text.isascii():
+        return tuple(dict.fromkeys(_ASCII_WORD.findall(text.lower())))
+    return tuple(dict.fromkeys(word[:LONGEST_WORD] for word in _split(text, for_query=False)))
 
 
 def query_terms(query: str) -> tuple[Term, ...]:

@@ -189,7 +189,7 @@ class Ledger:
         for records in inserts.values():
             self._transaction.insert(records)
         self._transaction.update(updates)
-        self._transaction.index(texts)
+        self._transaction.index(texts, are_new=not any(self._unsent[pk] for pk in texts))
         for kind in dict.fromkeys(map(type, self._sums.values())):
             self._transaction.accumulate([each for each in self._sums.values() if type(each) is kind])
         self._unsent, self._additions, self._sums = {}, [], {}

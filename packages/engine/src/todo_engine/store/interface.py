@@ -71,7 +71,7 @@ class Transaction(Protocol):
     def delete(self, kind: type[Record], *where: Condition) -> None:
         """Remove the matching records for good."""
 
-    def index(self, texts: Mapping[int, SearchText]) -> None:
+    def index(self, texts: Mapping[int, SearchText], *, are_new: bool = False) -> None:
         """Set what `Matches` finds each entity by."""
 
     def chain(self, items: Collection[int], *, upstream: bool) -> list[int]:

@@ -1,8 +1,10 @@
 """PostgreSQL's own SQL."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, Text, any_, bindparam, select
+import psycopg
+from sqlalchemy import ColumnElement, Connection, Table, TableClause, Text, any_, bindparam, exc, select
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 from sqlalchemy.types import TypeDecorator
 
@@ -24,6 +26,20 @@ class PostgresStatements(Statements):
 
     def list_value(self, values: list[Any]) -> Any:
         return values
+
+    def insert_many(self, connection: Connection, table: TableClause, rows: Iterable[Sequence[Any]]) -> bool:
+        driver = connection.connection.driver_connection
+        if not isinstance(driver, psycopg.Connection):
+            return False
+        columns = ", ".join(f'"{each.name}"' for each in table.columns)
+        statement = f"COPY {SCHEMA}.{table.name} ({columns}) FROM STDIN"
+        try:
+            with driver.cursor() as cursor, cursor.copy(statement) as copy:
+                for row in rows:
+                    copy.write_row(row)
+        except psycopg.Error as error:
+            raise exc.DBAPIError(statement, None, error) from error
+        return True
 
     def upsert(self, table: Table) -> Any:
         return insert(table)

@@ -59,6 +59,7 @@ class PostgresTextSearch(TextSearch):
         "WITH (gin_pending_list_limit = 256)",
         f"ALTER TABLE {SCHEMA}.search ALTER enterprise SET (n_distinct = 1)",
     )
+    table = SEARCH
     scan_cost, unordered_scan_cost, join_cost = 0.3, 6, 0.7
 
     def __init__(self) -> None:

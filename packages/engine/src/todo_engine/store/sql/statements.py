@@ -6,7 +6,7 @@ and each shape is built once.
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import count, product
 from typing import Any
@@ -16,11 +16,13 @@ from sqlalchemy import (
     BindParameter,
     Boolean,
     ColumnElement,
+    Connection,
     Executable,
     FromClause,
     MetaData,
     Select,
     Table,
+    TableClause,
     and_,
     bindparam,
     cast,
@@ -79,6 +81,10 @@ class Statements(ABC):
     @abstractmethod
     def upsert(self, table: Table) -> Any:
         """The dialect's INSERT, which has `on_conflict_do_update`."""
+
+    @abstractmethod
+    def insert_many(self, connection: Connection, table: TableClause, rows: Iterable[Sequence[Any]]) -> bool:
+        """Insert rows of the driver's own values in bulk. False if this driver has no way to."""
 
     def split(
         self, kind: type[Record], where: Iterable[Condition], enterprise: int | None

@@ -1,12 +1,13 @@
 """`Transaction` and `Directory` on a SQLAlchemy connection."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, Literal, TypeVar
 
 from attrs import fields_dict
-from sqlalchemy import Connection, Executable
+from sqlalchemy import Connection, Executable, Table
 
 from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.errors import NotFoundError
@@ -14,8 +15,11 @@ from todo_engine.domain.items import LinkRecord
 from todo_engine.domain.query import Condition, EachOf, Matches
 from todo_engine.domain.records import Record, per_class
 from todo_engine.domain.words import SearchText
+from todo_engine.store.sql.columns import Converted
 from todo_engine.store.sql.statements import Statements
 
+# From this many rows on, SQLAlchemy's work on each costs more than the database's.
+BULK = 50
 R = TypeVar("R", bound=Record)
 
 
@@ -108,7 +112,22 @@ class SqlTransaction:
         return matches._replace(by_row=self._statements.text_search.is_dense(some, self.enterprise.last_pk))
 
     def insert(self, records: Sequence[Record]) -> None:
+        if len(records) >= BULK:
+            table = self._statements.tables[records[0].KIND]
+            if self._statements.insert_many(self.connection, table, self._driver_rows(table, records)):
+                return
         self._write_rows("insert", records)
+
+    def _driver_rows(self, table: Table, records: Sequence[Record]) -> Iterator[list[Any]]:
+        dialect, fields = self.connection.dialect, itemgetter(*table.c.keys()[1:])
+        kinds = enumerate(column.type for column in table.columns)
+        ways = [(n, kind.conversions(dialect)[0]) for n, kind in kinds if isinstance(kind, Converted)]
+        for record in records:
+            row = [self.tenant, *fields(vars(record))]
+            for place, convert in ways:
+                if convert and row[place] is not None:
+                    row[place] = convert(row[place])
+            yield row
 
     def accumulate(self, records: Sequence[Record]) -> None:
         self._write_rows("accumulate", records)
@@ -136,10 +155,16 @@ class SqlTransaction:
     def delete(self, kind: type[Record], *where: Condition) -> None:
         self._run("delete", kind, where)
 
-    def index(self, texts: Mapping[int, SearchText]) -> None:
-        if texts:
-            rows = [self._statements.text_search.row(self.tenant, pk, text) for pk, text in texts.items()]
-            self.connection.execute(self._statements.text_search.write, rows)
+    def index(self, texts: Mapping[int, SearchText], *, are_new: bool = False) -> None:
+        search = self._statements.text_search
+        rows = [search.row(self.tenant, pk, text) for pk, text in texts.items()]
+        values = (tuple(row.values()) for row in rows)
+        if rows and not (
+            are_new
+            and len(rows) >= BULK
+            and self._statements.insert_many(self.connection, search.table, values)
+        ):
+            self.connection.execute(search.write, rows)
 
     def chain(self, items: Collection[int], *, upstream: bool) -> list[int]:
         values = {"tenant": self.tenant, "p0": self._statements.list_value(list(items))}

@@ -1,9 +1,10 @@
 """SQLite's own SQL."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Table, Text, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Table, TableClause, Text, bindparam, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from todo_engine.store.sql.statements import Statements
@@ -20,6 +21,16 @@ class SqliteStatements(Statements):
 
     def list_value(self, values: list[Any]) -> Any:
         return msgspec.json.encode(values).decode()
+
+    def insert_many(self, connection: Connection, table: TableClause, rows: Iterable[Sequence[Any]]) -> bool:
+        columns, marks = (
+            ", ".join(f'"{each.name}"' for each in table.columns),
+            ", ".join("?" * len(table.columns)),
+        )
+        connection.exec_driver_sql(
+            f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", list(map(tuple, rows))
+        )
+        return True
 
     def upsert(self, table: Table) -> Any:
         return insert(table)

@@ -54,6 +54,7 @@ class SqliteTextSearch(TextSearch):
         "tokenize = \"ascii tokenchars '_'\", detail = none, columnsize = 0)",
     )
     write = text("INSERT OR REPLACE INTO search (rowid, words, kind) VALUES (:row, :words, :kind)")
+    table = table("search", column("rowid"), column("words"), column("kind"))
     scan_cost, unordered_scan_cost, join_cost = 40, 40, 20
 
     def gathers_all(self, condition: Matches) -> bool:
