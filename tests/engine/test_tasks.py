@@ -17,7 +17,10 @@ def test_a_task_goes_from_created_to_done_and_unblocks_the_next(agent):
     )
     assert [each.id for each in picked.briefing.ancestors] == [story.id]
     assert agent.work_item.get(id=story.id).status == "in_progress"
-    assert agent.task.next().reason == "No task is ready: 1 in progress (WEB-2); 1 blocked (WEB-3). WEB-3 is held up by WEB-2."
+    assert (
+        agent.task.next().reason
+        == "No task is ready: 1 in progress (WEB-2); 1 blocked (WEB-3). WEB-3 is held up by WEB-2."
+    )
 
     done = agent.task.complete(id=first.id, criteria_met=["all"], note="Form is in", commit="abc1234")
     assert [each.id for each in done.unblocked] == [second.id]

@@ -26,9 +26,18 @@ from todo_engine.domain.members import Member
 from todo_engine.domain.planning import Document, Milestone, Release, Sprint
 from todo_engine.domain.projects import Project
 from todo_engine.domain.sessions import Scope
-from todo_engine.domain.values import LARGEST_REQUEST, ItemType, Priority, Role, Status
+from todo_engine.domain.values import (
+    LARGEST_IMPORT,
+    LARGEST_REQUEST,
+    ItemType,
+    LinkType,
+    Priority,
+    Role,
+    Status,
+)
 from todo_engine.engine import TodoEngine
 from todo_engine.loading.plans import AppliedPlan, PlanItem
+from todo_engine.loading.sources import ImportReport, Person, Source, SourceComment, SourceItem, SourceProject
 from todo_engine.resources import RESOURCES
 from todo_engine.resources.resource import Resource
 from todo_engine.resources.subscriptions import Subscriptions
@@ -51,6 +60,7 @@ __version__ = "0.1.0"
 __all__ = [
     "CATALOG",
     "GROUPS",
+    "LARGEST_IMPORT",
     "LARGEST_REQUEST",
     "PIN_FILE",
     "RESOURCES",
@@ -67,18 +77,21 @@ __all__ = [
     "ForbiddenError",
     "Forecast",
     "Hit",
+    "ImportReport",
     "InternalError",
     "InvalidError",
     "ItemDetail",
     "ItemRow",
     "ItemType",
     "Link",
+    "LinkType",
     "Member",
     "Milestone",
     "NextTask",
     "NotFoundError",
     "Operation",
     "Page",
+    "Person",
     "PlanItem",
     "Priority",
     "Project",
@@ -91,6 +104,10 @@ __all__ = [
     "Schedule",
     "Scope",
     "Settings",
+    "Source",
+    "SourceComment",
+    "SourceItem",
+    "SourceProject",
     "Sprint",
     "Status",
     "Subscriptions",

@@ -23,6 +23,7 @@ from todo_engine.operations.releases import Releases
 from todo_engine.operations.scopes import Scopes
 from todo_engine.operations.sprints import Sprints
 from todo_engine.operations.tasks import Tasks
+from todo_engine.operations.transfers import Transfers
 from todo_engine.operations.work_items import WorkItems
 from todo_engine.resources.completion import Completions
 from todo_engine.resources.reading import read_resource
@@ -53,6 +54,7 @@ class Todo:
         self.project = Projects(path)
         self.member = Members(path)
         self.api_key = ApiKeys(path)
+        self.transfer = Transfers(path)
         self.enterprise = Enterprises(path)
 
     @property

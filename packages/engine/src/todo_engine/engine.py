@@ -1,6 +1,7 @@
 """`TodoEngine`: an open store, from which sessions start."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from todo_engine.client import Todo
@@ -123,6 +124,10 @@ class TodoEngine:
     def upgrade(self) -> tuple[str | None, str]:
         """Create or migrate the schema, and give its version before and after. Safe to run twice at once."""
         return self._services.store.upgrade()
+
+    def backup(self, path: str | Path) -> None:
+        """Copy the store to a new, private file while others go on writing. On PostgreSQL it runs pg_dump."""
+        self._services.store.backup(Path(path))
 
     def close(self) -> None:
         """Close the connections. A SQLAlchemy engine that you passed in is left open."""

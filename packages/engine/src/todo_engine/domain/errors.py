@@ -1,11 +1,13 @@
 """Every refusal, each with a message that names the cause and a hint that says what to do."""
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import ClassVar
 
 MOST_CHOICES_SHOWN = 60
 LONGEST_QUOTE = 80
+_KEY = re.compile(r"(te[ck]_)[\w-]{40,}")
 
 
 class TodoEngineError(Exception):
@@ -95,7 +97,8 @@ class UnavailableError(TodoEngineError):
 
 def quoted(value: object) -> str:
     """A caller's value as it appears in a message: escaped, and short enough to read."""
-    text = repr(value)
+    # A key that is pasted into the wrong field must not reach a log.
+    text = _KEY.sub(r"\1...", repr(value))
     return text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}..."
 
 

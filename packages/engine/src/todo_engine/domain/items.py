@@ -12,9 +12,10 @@ from todo_engine.domain.query import AllOf, Compare, Condition, equal
 from todo_engine.domain.records import Entity, Record
 from todo_engine.domain.similarity import likeness_tags
 from todo_engine.domain.values import FINISHED, ItemType, Level, LinkType, Priority, ReferenceKind, Status
-from todo_engine.domain.words import Searchable, citation_tag, field_tag, label_tag, metadata_tag
+from todo_engine.domain.words import Searchable, citation_tag, field_tag, label_tag, metadata_tag, title_tag
 
 FORMER_ID_SPACE = "work_item.former_id"
+SOURCE_ID_SPACE = "work_item.source_id"
 LIVE = equal("deleted_at", None)
 UNFINISHED = Compare("status", "<", "done")
 
@@ -49,6 +50,8 @@ class ItemContent:
     defer_until: date | None = None
     references: tuple[Reference, ...] = ()
     metadata: dict[str, Any] = field(factory=dict)
+    # For an imported item, the format and its id there, such as jira:TES-25.
+    source: str | None = None
     version: int = 1
     started_at: datetime | None = None
     finished_at: datetime | None = None
@@ -175,6 +178,10 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
     def depth(self) -> int:
         return self.path.count("/")
 
+    @property
+    def source_id(self) -> str:
+        return (self.source or "").partition(":")[2]
+
     def searchable(self) -> Searchable:
         criteria = (criterion.text for criterion in self.acceptance_criteria)
         tags = [
@@ -185,7 +192,9 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
         ]
         tags += [metadata_tag(key, value) for key, value in self.metadata.items()]
         tags += likeness_tags(self.title, self.project)
-        body = "\n".join(filter(None, (self.description, *criteria, *self.labels)))
+        # Its id in another tracker finds it as surely as its whole title does.
+        tags += [title_tag(self.source_id)] if self.source_id else []
+        body = "\n".join(filter(None, (self.description, *criteria, *self.labels, self.source_id)))
         return Searchable(self.KIND, self.project, self.live, self.title, body, tuple(tags))
 
 

@@ -1,5 +1,6 @@
 """Creates many items at once. What follows from their places is worked out for all before any is written."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
@@ -7,7 +8,14 @@ from typing import Any
 
 from todo_engine.domain.counts import count_changes
 from todo_engine.domain.errors import TodoEngineError, quoted
-from todo_engine.domain.items import FORMER_ID_SPACE, CommentRecord, Item, LinkRecord, default_level
+from todo_engine.domain.items import (
+    FORMER_ID_SPACE,
+    SOURCE_ID_SPACE,
+    CommentRecord,
+    Item,
+    LinkRecord,
+    default_level,
+)
 from todo_engine.domain.network import Network
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import equal, one_of
@@ -24,6 +32,8 @@ from todo_engine.workflow.numbering import next_number
 # Items are sent and forgotten this many at a time, so that memory holds the source and little more.
 BATCH = 2_000
 MOST_NAMED_IN_A_CYCLE = 12
+# Bare numbers are left out: too many trackers share them.
+SOURCE_ID = re.compile(r"[A-Za-z]\w*-[\w.-]+")
 NO_HISTORY = History()
 
 
@@ -182,6 +192,7 @@ class Creation:
             if count % BATCH == 0:
                 ledger.release()
         self._write_links()
+        self._write_source_ids()
         for item, (_, is_root) in zip(
             self._editor.graph.items([pk for pk, _ in arrivals]), arrivals, strict=True
         ):
@@ -200,6 +211,8 @@ class Creation:
         return evolve(
             item,
             level=self._levels[place],
+            source=past.source,
+            uuid=past.uuid or item.uuid,
             stage=entry.fields.get("stage") if entry.history else None,
             creator=work.member(past.creator).pk if past.creator else work.identity.actor.pk,
             created_at=past.created_at or updated_at,
@@ -222,6 +235,21 @@ class Creation:
         self._outcome.items[entry.ref] = item.pk, item.key
         self._outcome.created.append(entry.ref)
         return item
+
+    def _write_source_ids(self) -> None:
+        """An id from another tracker goes on finding its item, unless an earlier import has it."""
+        ledger, items = self._work.ledger, self._outcome.items
+        names = {
+            entry.ref.upper(): items[entry.ref][0]
+            for entry in reversed(self._entries)
+            if entry.history and SOURCE_ID.fullmatch(entry.ref) and entry.ref.upper() != items[entry.ref][1]
+        }
+        if names:
+            taken = ledger.store.values(
+                Alias, ("name",), equal("space", SOURCE_ID_SPACE), one_of("name", names)
+            )
+            for name in names.keys() - {name for (name,) in taken}:
+                ledger.add(Alias(space=SOURCE_ID_SPACE, name=name, target=names[name]))
 
     def _write_links(self) -> None:
         ledger, items = self._work.ledger, self._outcome.items

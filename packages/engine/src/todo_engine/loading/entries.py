@@ -19,6 +19,8 @@ class History:
     """What another tracker knows of an item's past."""
 
     number: int | None = None
+    source: str | None = None
+    uuid: str | None = None
     creator: str | None = None
     created_at: datetime | None = None
     updated_at: datetime | None = None

@@ -35,6 +35,7 @@ class Loader:
         self._origins = {origin.ref: origin for origin in known}
         self._refs: set[str] = set()
         self._touched: set[str] = set()
+        self._restored: set[int] = set()
 
     def knows(self, ref: str) -> bool:
         return ref in self._origins
@@ -81,7 +82,8 @@ class Loader:
             self._move_on(entry, {} if self._keeps_history else found)
             self._remember(entry, self._origins[entry.ref].item)
         for entry in (each for each in entries if each.ref not in fresh):
-            (outcome.updated if entry.ref in self._touched else outcome.unchanged).append(entry.ref)
+            changed = outcome.created if self._origins[entry.ref].item in self._restored else outcome.updated
+            (changed if entry.ref in self._touched else outcome.unchanged).append(entry.ref)
             progress()
         return outcome
 
@@ -101,6 +103,7 @@ class Loader:
                 old = self.editor.graph.item(item.pk)
                 items[item.pk] = restored = evolve(old, deleted_at=None, deleted_with=None)
                 self.editor.propagation.write(old, restored, "restored")
+                self._restored.add(item.pk)
         for ref, origin in self._origins.items():
             item_now = items[origin.item]
             if item_now.deleted_at is None and work.identity.sees(item_now.project):

@@ -89,9 +89,7 @@ class ApiKeys(Group):
         work = self._work
         key = work.ledger.first(ApiKeyRecord, equal("uuid", as_uuid(id) or ""))
         if key is None:
-            # What was sent may be the secret itself, which must not reach a log.
-            named = quoted(id) if as_uuid(id) else "with that id"
-            raise NotFoundError(f"There is no API key {named}.", "api_key_list shows the ids.")
+            raise NotFoundError(f"There is no API key {quoted(id)}.", "api_key_list shows the ids.")
         self._check_may_manage(work.roster.member(key.member))
         revoked = evolve(key, revoked_at=key.revoked_at or work.now)
         return work.show.one(ApiKey, work.roster.save(key, revoked, "revoked"))

@@ -100,6 +100,10 @@ class Fields:
         return values, errors
 
 
+class AsGiven:
+    """Marks a Python object that only the library can be given, and that is not read."""
+
+
 class Unread:
     """Marks a list of objects that the operation reads itself, so as to report on all of them at once."""
 
@@ -114,6 +118,8 @@ def fields_of(typed_dict: Any) -> Fields:
 @cache
 def shape_of(hint: Any) -> Shape:
     origin, parts = get_origin(hint), get_args(hint)
+    if origin is Annotated and AsGiven in parts:
+        return Shape(lambda value, name: value, {"type": "object"})
     if origin is Annotated and Unread in parts:
         # A schema cannot refer to itself here, so a list that nests shows its entries' form only at the top.
         form = next((fields_of(each).schema for each in parts[1:] if is_typeddict(each)), {"type": "object"})
@@ -297,19 +303,19 @@ def read_mapping(value: Any, name: str) -> Mapping[str, Any]:
 
 
 def _read_json_object(value: Any, name: str) -> Any:
-    return _read_json(read_mapping(value, name), name, DEEPEST_JSON)
+    return read_json(read_mapping(value, name), name)
 
 
-def _read_json(value: Any, name: str, levels_left: int) -> Any:
+def read_json(value: Any, name: str, levels_left: int = DEEPEST_JSON) -> Any:
     if levels_left < 0:
         raise TooLargeError(f"{name} is nested more than {DEEPEST_JSON} levels deep.", "Flatten it.")
     if isinstance(value, Mapping):
         return {
-            read_text(key, f"A key in {name}"): _read_json(each, name, levels_left - 1)
+            read_text(key, f"A key in {name}"): read_json(each, name, levels_left - 1)
             for key, each in value.items()
         }
     if isinstance(value, list | tuple):
-        return [_read_json(each, name, levels_left - 1) for each in value]
+        return [read_json(each, name, levels_left - 1) for each in value]
     if isinstance(value, str):
         return read_text(value, name)
     if value is None or type(value) in (bool, int) or (type(value) is float and math.isfinite(value)):

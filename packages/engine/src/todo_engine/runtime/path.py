@@ -53,7 +53,8 @@ class OperationPath:
         values = operation.fields.read(arguments, operation.name)
         try:
             if operation.direct_only:
-                return self._run_direct(operation, values)
+                self.check_direct_access(operation.name)
+                return perform(operation, self, values)
             return self._run_in_enterprise(operation, values)
         except (NotFoundError, ForbiddenError, UnauthorizedError) as error:
             # What is hidden looks the same as what is missing, so every such refusal is logged.
@@ -110,13 +111,13 @@ class OperationPath:
             if work is not None and not self.in_background:
                 session.note_call(store)
 
-    def _run_direct(self, operation: Operation, values: Mapping[str, Any]) -> Any:
+    def check_direct_access(self, deed: str) -> None:
         """Whoever can open the database is trusted, but a member's role still applies."""
         session = self.session
         if session.greeting.key:
             session.verify()
             raise ForbiddenError(
-                f"{operation.name} needs direct access to the database.",
+                f"{deed} needs direct access to the database.",
                 "Run it on the server, with its command line.",
             )
         with suppress(TodoEngineError):
@@ -129,10 +130,9 @@ class OperationPath:
             identities = identities_named(self.services, name) if name else []
         if identities and not any(each.is_full_admin for each in identities):
             raise ForbiddenError(
-                f"{operation.name} needs the admin role on every project, which {identities[0].label} lacks.",
+                f"{deed} needs the admin role on every project, which {identities[0].label} lacks.",
                 "Ask such an admin to do it.",
             )
-        return perform(operation, self, values)
 
     @contextmanager
     def batch(self) -> Iterator["OperationPath"]:

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from todo_engine.domain.errors import MOST_CHOICES_SHOWN, InvalidError, NotFoundError, choices_hint, quoted
-from todo_engine.domain.items import FORMER_ID_SPACE, Item, split_item_id, subtree
+from todo_engine.domain.items import FORMER_ID_SPACE, SOURCE_ID_SPACE, Item, split_item_id, subtree
 from todo_engine.domain.members import Identity, MemberRecord, name_key
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import Condition, equal, one_of
@@ -100,7 +100,7 @@ class Work:
             return Focus(project)
         if not slash and name.lower() == ours:
             return Focus()
-        if split_item_id(name) or as_uuid(name):
+        if (found := self._find_item(name)) and self.identity.sees(found.project):
             item = self.item(name)
             return Focus(self.roster.projects[item.project], item)
         keys = [ours, *(each.key for each in self.projects)]
@@ -150,18 +150,17 @@ class Work:
         return item
 
     def _find_item(self, name: str) -> Item | None:
-        if parts := split_item_id(name):
-            key, number = parts
-            if (project := self.roster.project_named(key)) is None:
-                return None
-            if item := self.ledger.first(Item, equal("project", project.pk), equal("number", number)):
+        if uuid := as_uuid(name):
+            return self.ledger.first(Item, equal("uuid", uuid))
+        names = [(SOURCE_ID_SPACE, name.strip().upper())]
+        if (parts := split_item_id(name)) and (project := self.roster.project_named(parts[0])):
+            if item := self.ledger.first(Item, equal("project", project.pk), equal("number", parts[1])):
                 return item
-            former = self.ledger.first(
-                Alias, equal("space", FORMER_ID_SPACE), equal("name", f"{key}-{number}")
-            )
-            return self.ledger.get(Item, former.target) if former else None
-        uuid = as_uuid(name)
-        return self.ledger.first(Item, equal("uuid", uuid)) if uuid else None
+            names.insert(0, (FORMER_ID_SPACE, f"{parts[0]}-{parts[1]}"))
+        for space, text in names:
+            if alias := self.ledger.first(Alias, equal("space", space), equal("name", text)):
+                return self.ledger.get(Item, alias.target)
+        return None
 
     def member(self, name: str) -> MemberRecord:
         """`me` is the person, where an agent acts for one."""

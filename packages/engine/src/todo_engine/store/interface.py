@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, Literal, Protocol, TypeVar
 
 from todo_engine.domain.enterprises import EnterpriseRecord
@@ -19,7 +20,7 @@ class Transaction(Protocol):
 
     @property
     def enterprise(self) -> EnterpriseRecord:
-        """The enterprise as it stood when the transaction began."""
+        """The enterprise, as the transaction found or last updated it."""
 
     def find(
         self,
@@ -140,6 +141,10 @@ class ProjectStore(ABC):
     @abstractmethod
     def upgrade(self) -> tuple[str | None, str]:
         """Bring the schema up to date, and give its version before and after."""
+
+    @abstractmethod
+    def backup(self, path: Path) -> None:
+        """Copy everything, as it stands at one moment, to a new file. Others may go on writing."""
 
     @abstractmethod
     def close(self) -> None: ...

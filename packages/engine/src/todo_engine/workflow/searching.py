@@ -74,8 +74,9 @@ def search(work: Work, query: str, kinds: Sequence[str], call: PageCall) -> Page
     for rank, groups in enumerate(ranks if counted else (), 1):
         if rank >= after_rank and len(places) < wanted:
             before = after_pk if rank == after_rank else None
-            # Each rank holds all of the one above it, which is taken out.
-            found = index.newest(groups, tuple(ranks[: rank - 1][-1:]), wanted + 1, before)
+            # The ranks above are taken out. After the first, each holds all of the one before.
+            above = (ranks[0], *ranks[1 : rank - 1][-1:]) if rank > 1 else ()
+            found = index.newest(groups, above, wanted + 1, before)
             places += [(rank, pk, kind) for pk, kind in found if not named or pk != named.pk]
     page, total = places[offset : offset + size], len(counted) + bool(named)
     return Page(

@@ -1,9 +1,12 @@
 """`ProjectStore` on PostgreSQL."""
 
+import os
+import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from threading import Event, Semaphore
 
 import psycopg
@@ -137,6 +140,14 @@ class PostgresStore(SqlStore):
             self._note_size(grown)
 
     @contextmanager
+    def found(self, enterprise: EnterpriseRecord) -> Iterator[tuple[Transaction, bool]]:
+        with super().found(enterprise) as (transaction, is_first):
+            yield transaction, is_first
+            restored = transaction.enterprise
+        if self._outer is None:
+            self._note_size(restored)
+
+    @contextmanager
     def _turn(self, enterprise: int, mode: Mode) -> Iterator[None]:
         if mode != "write" or self._outer is not None:
             yield
@@ -218,6 +229,30 @@ class PostgresStore(SqlStore):
         # IF NOT EXISTS would still need the right to create schemas, which the role may lack.
         if not connection.exec_driver_sql(f"SELECT 1 FROM pg_namespace WHERE nspname = '{SCHEMA}'").scalar():
             connection.exec_driver_sql(f"CREATE SCHEMA {SCHEMA}")
+
+    def _copy_to(self, path: Path) -> None:
+        url = self._engine.url
+        # The password goes by the environment, as anyone on the machine can read a command line.
+        target = URL.create("postgresql", url.username, None, url.host, url.port, url.database, url.query)
+        secret = str(url.password or "") or url.query.get("password")
+        address = target.difference_update_query(["password"]).render_as_string()
+        command = [
+            "pg_dump",
+            "--format=custom",
+            f"--schema={SCHEMA}",
+            "--no-owner",
+            "--no-password",
+            f"--file={path}",
+            f"--dbname={address}",
+        ]
+        hint = "It needs a pg_dump as new as the server. `todo-engine export` needs none."
+        try:
+            environment = os.environ | ({"PGPASSWORD": str(secret)} if secret else {})
+            done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        except OSError as error:
+            raise UnavailableError(f"pg_dump cannot be run: {error.strerror}.", hint) from None
+        if done.returncode:
+            raise UnavailableError(f"pg_dump failed: {done.stderr.strip()}", hint)
 
     def _explain(self, error: exc.SQLAlchemyError) -> TodoEngineError:
         cause = getattr(error, "orig", error)

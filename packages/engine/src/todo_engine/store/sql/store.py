@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
+from pathlib import Path
 from typing import Literal, Self
 
 from attrs import evolve
@@ -228,6 +229,29 @@ class SqlStore(ProjectStore):
                 "Upgrade todo-engine.",
             )
         return revision
+
+    def backup(self, path: Path) -> None:
+        with self._transaction("read") as connection:
+            if self._stored_revision(connection) is None:
+                raise InvalidError(
+                    "The database is empty, so there is nothing to back up.",
+                    "Check TODO_ENGINE_DATABASE_URL.",
+                )
+        try:
+            path.touch(mode=0o600, exist_ok=False)
+        except OSError as error:
+            raise InvalidError(
+                f"The backup cannot be written to {path}: {error.strerror}.", "Name a new file."
+            ) from None
+        try:
+            self._copy_to(path)
+        except BaseException:
+            path.unlink()
+            raise
+
+    @abstractmethod
+    def _copy_to(self, path: Path) -> None:
+        """Into a file that exists and is private."""
 
     def close(self) -> None:
         self._signals.close()

@@ -200,7 +200,7 @@ def _declare_work_items(metadata: MetaData) -> None:
         *_required(Boolean, "blocked", "parked", "workable"),
         *_optional(Number, "parent", "assignee", "creator", "holder", "holder_for", "deleted_with"),
         *_optional(Number, "sprint", "milestone", "release", "last_note"),
-        *_optional(Bytewise, "stage"),
+        *_optional(Bytewise, "stage", "source"),
         *_required(Number, "child_count", "open_children", "done_children", "comment_count"),
         *_required(Number, "links_in", "links_out", "open_prerequisites", "waiters"),
         *_optional(Double, "points", "estimate_hours"),

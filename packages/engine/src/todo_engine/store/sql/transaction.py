@@ -13,7 +13,7 @@ from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.errors import NotFoundError
 from todo_engine.domain.items import LinkRecord
 from todo_engine.domain.query import Condition, EachOf, Matches
-from todo_engine.domain.records import Record, per_class
+from todo_engine.domain.records import Record, evolve, per_class
 from todo_engine.domain.words import SearchText
 from todo_engine.store.sql.columns import Converted
 from todo_engine.store.sql.statements import Statements
@@ -143,6 +143,7 @@ class SqlTransaction:
             stored = vars(record) | {"enterprise": self.tenant}
             if isinstance(record, EnterpriseRecord):
                 stored["pk"] = self.tenant
+                self.enterprise = evolve(self.enterprise, **values)
             key = self._statements.tables[record.KIND].primary_key
             row = {f"key_{column.name}": stored[column.name] for column in key}
             batches[type(record), tuple(values)].append(row | _new(values))

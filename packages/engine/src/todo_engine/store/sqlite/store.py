@@ -228,10 +228,12 @@ class SqliteStore(SqlStore):
     def _before_migrating(self, connection: Connection, revision: str | None) -> None:
         if revision is None:
             return
-        copy = self._path.with_name(f"{self._path.name}.{revision}.backup")
+        self._copy_to(self._path.with_name(f"{self._path.name}.{revision}.backup"))
+
+    def _copy_to(self, path: Path) -> None:
         try:
-            _create_private(copy)
-            with closing(sqlite3.connect(self._path)) as source, closing(sqlite3.connect(copy)) as target:
+            _create_private(path)
+            with closing(sqlite3.connect(self._path)) as source, closing(sqlite3.connect(path)) as target:
                 source.backup(target)
         except (OSError, sqlite3.Error) as error:
             raise self._unusable(error) from error

@@ -263,7 +263,7 @@ def upgrade() -> None:
             number,
             "parent assignee creator holder holder_for deleted_with sprint milestone release last_note",
         ),
-        *optional(bytewise, "stage"),
+        *optional(bytewise, "stage source"),
         *required(
             number,
             "child_count open_children done_children comment_count links_in links_out "

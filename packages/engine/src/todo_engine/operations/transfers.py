@@ -1,0 +1,88 @@
+"""Importing and exporting. These take Python objects and files, so they are not in the catalog."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Unpack
+
+from todo_engine.domain.errors import ForbiddenError
+from todo_engine.domain.query import AnyOf, equal
+from todo_engine.domain.values import Name
+from todo_engine.loading.exports import read_export, write_export
+from todo_engine.loading.imports import Progress, import_source
+from todo_engine.loading.restoring import as_source, restore_enterprise
+from todo_engine.loading.sources import ImportReport, Source
+from todo_engine.runtime.arguments import AsGiven
+from todo_engine.runtime.definition import Group, ReadCall, reads, writes
+
+
+class Transfers(Group):
+    """Work on its way in or out."""
+
+    NAME = "transfer"
+
+    @writes()
+    def load(
+        self,
+        *,
+        source: Annotated[Source, AsGiven],
+        project: Name | None = None,
+        split: bool = False,
+        dry_run: bool = False,
+        progress: Annotated[Progress, AsGiven] | None = None,
+        **_: Unpack[ReadCall],
+    ) -> ImportReport:
+        """Import a reader's records into a project, all or nothing. The same records again change nothing.
+
+        With `split`, or with no project in scope, they go into the projects that the source names.
+        """
+        self._work.is_dry_run = dry_run
+        return import_source(self._work, source, project, split=split, progress=progress)
+
+    @reads()
+    def export(
+        self,
+        *,
+        write: Annotated[Callable[[bytes], object], AsGiven],
+        project: Name | None = None,
+        **_: Unpack[ReadCall],
+    ) -> int:
+        """Write the enterprise, or one project, as it stands at one moment. Gives the number of items."""
+        work = self._work
+        if project is None and not work.identity.is_full_admin:
+            raise ForbiddenError(
+                "Only an admin of every project can export the enterprise.", "Name a project."
+            )
+        return write_export(work, None if project is None else work.project(project), write)
+
+    def load_export(
+        self,
+        *,
+        lines: Iterable[bytes],
+        project: str | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+        **call: Unpack[ReadCall],
+    ) -> ImportReport:
+        """Import what `export` wrote.
+
+        With direct access to a store that lacks it, a whole enterprise is restored exactly. Otherwise
+        the file's projects come into the session's enterprise, without rights and journal.
+        """
+        header, records = read_export(lines)
+        is_whole = header.project is None and project is None
+        if is_whole and self._path.session.greeting.key is None:
+            with self._path.store.directory() as directory:
+                taken = directory.enterprises(
+                    AnyOf((equal("slug", header.enterprise), equal("uuid", header.enterprise_id)))
+                )
+            if not taken:
+                self._path.check_direct_access("Restoring an enterprise")
+                return restore_enterprise(self._path.store, records, dry_run=dry_run)
+        source = as_source(header, records)
+        if is_whole:
+            source.warnings.append(
+                f"Only the projects of {header.enterprise!r} come in. Restoring its members' rights and "
+                "its history takes direct access to a store that has no enterprise of that name."
+            )
+        return self.load(
+            source=source, project=project, split=True, dry_run=dry_run, progress=progress, **call
+        )
