@@ -101,7 +101,8 @@ class Mcp:
         hello = self.message(
             "initialize", protocolVersion=HANDSHAKE_VERSION, capabilities={}, clientInfo=self.info
         )
-        session = http.send(*hello).headers["Mcp-Session-Id"]
+        answer = http.send(*hello)
+        session, self.capabilities = answer.headers["Mcp-Session-Id"], answer.json["result"]["capabilities"]
         self.headers |= {"MCP-Protocol-Version": HANDSHAKE_VERSION, "Mcp-Session-Id": session}
         http.send("POST", self.path, {"jsonrpc": "2.0", "method": "notifications/initialized"}, self.headers)
 

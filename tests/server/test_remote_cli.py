@@ -4,13 +4,13 @@ import subprocess
 import sys
 import threading
 import tomllib
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from tests.benchmarks.bare_sql import connect
-from tests.server.processes import PROGRAM
+from tests.server.processes import PROGRAM, Server
 from tests.support.acme import Acme
 from tests.support.postgres import free_port
 from todo_engine import PIN_FILE
@@ -77,6 +77,9 @@ def test_output_and_errors_are_those_of_the_local_command(remote, acme, todo, sh
         "project get",
         "task get WEB-9",
         "task get ..",
+        "task get next",
+        "sprint get current",
+        "task list --assignee ''",
         "task get ''",
         "task list --status dome",
         "task list --scope NOPE",
@@ -135,6 +138,27 @@ def test_follow_prints_what_the_journal_has_until_interrupted(remote, todo):
         finally:
             process.kill()
     assert list(map(json.loads, lines)) == remote.json("change list --id WEB-1 --full")["items"]
+
+
+def test_follow_outlasts_a_restart_but_not_its_key(shared_url, todo, monkeypatch):
+    made, port = todo.api_key.create(), str(free_port())
+    monkeypatch.setenv("TODO_ENGINE_URL", f"http://127.0.0.1:{port}")
+    monkeypatch.setenv("TODO_ENGINE_API_KEY", made.key)
+    command = [*PROGRAM, "change", "follow", "--json", "--since", str(todo.change.list().cursor)]
+    serve = (*PROGRAM, "serve", "--port", port)
+    with ExitStack() as stack:
+        with Server(shared_url, command=serve):
+            process = stack.enter_context(
+                subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+            )
+            stack.callback(process.kill)
+            todo.task.create(title="Before")
+            assert json.loads(process.stdout.readline())["id"] == "WEB-1"
+        todo.task.create(title="Meanwhile")
+        with Server(shared_url, command=serve):
+            assert json.loads(process.stdout.readline())["id"] == "WEB-2"
+            todo.api_key.revoke(id=made.id)
+            assert json.loads(process.communicate(timeout=60)[1])["code"] == "unauthorized"
 
 
 def test_init_pins_approves_and_writes_no_secret(remote, server, acme, todo, key, repo, monkeypatch):

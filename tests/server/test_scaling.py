@@ -1,6 +1,7 @@
 """One client's requests, served by one process after another."""
 
 import os
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -11,6 +12,8 @@ from tests.server.clients import API, Http, Mcp, Tools
 from tests.server.processes import PGBOUNCER, Server, eventually, pgbouncer
 
 HOW_TO_INSTALL = "Install PgBouncer (`apt-get install pgbouncer`) to test behind a pooler."
+METRICS_TOKEN = "for-prometheus"
+METRICS = {"TODO_ENGINE_METRICS_TOKEN": METRICS_TOKEN}
 
 
 @pytest.fixture
@@ -40,13 +43,13 @@ class Worker:
 @contextmanager
 def two_servers(url):
     with ExitStack() as stack:
-        yield [stack.enter_context(each) for each in (Server(url), Server(url))]
+        yield [stack.enter_context(each) for each in (Server(url, env=METRICS), Server(url, env=METRICS))]
 
 
 @pytest.fixture(scope="module", params=["two servers", "two workers", "pgbouncer"])
 def processes(request, shared_postgres_url):
     if request.param == "two workers":
-        with Server(shared_postgres_url, "--workers", "2") as server:
+        with Server(shared_postgres_url, "--workers", "2", env=METRICS) as server:
             assert len(server.workers) == 2
             yield [Worker(server, pid) for pid in server.workers]
     elif request.param == "two servers":
@@ -81,7 +84,7 @@ def test_scope_and_claims_follow_the_client(processes, todo, key, way):
     assert len({each.session for each in todo.change.list(actor="cursor", limit=100).items}) == 1
 
 
-def test_events_reach_another_process_and_resume_on_a_third_connection(processes, key):
+def test_events_reach_another_process_and_resume_there(processes, key):
     first, second = (Http([each], key) for each in processes)
     with first.events("GET", f"{API}/events") as events:
         second.send("POST", f"{API}/projects/WEB/tasks", {"title": "One"})
@@ -105,6 +108,7 @@ def test_each_task_goes_to_one_client_and_a_revoked_key_works_nowhere(processes,
     ids = [todo.task.create(title=f"Task {number}").id for number in range(8)]
     made = todo.api_key.create()
     clients = [Tools(Http([each], made.key), "cursor", "WEB") for each in processes]
+    # Pausing workers would not do for requests that overlap.
     for client, process in zip(clients, processes, strict=True):
         client.http = Http([getattr(process, "server", process)], made.key)
     with ThreadPoolExecutor(8) as pool:
@@ -112,6 +116,21 @@ def test_each_task_goes_to_one_client_and_a_revoked_key_works_nowhere(processes,
         assert sorted(taken) == ids
     todo.api_key.revoke(id=made.id)
     assert [Http([each], made.key).send("GET", f"{API}/projects").status for each in processes] == [401, 401]
+
+
+def test_metrics_are_summed_over_one_servers_workers(processes, key):
+    def count(process):
+        text = Http([process], METRICS_TOKEN).send("GET", "/metrics").text
+        return sum(map(float, re.findall(r'requests_total{operation="member_list".*} (.*)', text)))
+
+    Http(processes, key).send("GET", f"{API}/members")
+    eventually(lambda: count(processes[0]) == 1)
+    assert count(processes[1]) == (1 if isinstance(processes[1], Worker) else 0)
+
+
+def test_handshake_subscriptions_are_not_offered_where_they_could_not_follow(processes, key):
+    client = Mcp(Http(processes, key), "cursor", "WEB", stateless=False)
+    assert not client.capabilities["resources"].get("subscribe")
 
 
 def test_a_dead_worker_is_replaced_and_none_outlives_the_supervisor(tmp_path):

@@ -64,8 +64,10 @@ def test_shutdown_finishes_the_request_in_flight_and_ends_streams(
                 "WHERE datname = current_database() AND wait_event_type = 'Lock'"
             ).fetchone()
 
-    with Server(shared_url, "--workers", workers) as server, ThreadPoolExecutor(1) as pool:
+    with Server(shared_url, "--alone", "--workers", workers) as server, ThreadPoolExecutor(1) as pool:
         http = Http([server], key)
+        offered = Mcp(http, "cursor", "WEB", stateless=False).capabilities["resources"]
+        assert bool(offered.get("subscribe")) == (workers == "1")
         agent = Mcp(http, "cursor", "WEB", stateless=True)
         with (
             http.events("GET", f"{API}/events") as events,
