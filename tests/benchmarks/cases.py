@@ -187,6 +187,8 @@ class Cases:
             "project_update": lambda: {"description": writer.prose(100)},
             "member_get": lambda: {"id": PEOPLE[1]},
             "member_list": dict,
+            "member_refused": dict,
+            "member_inbox": dict,
             "enterprise_get": dict,
             **{label: case for kind in PLAIN for label, case in self.plain_writes(kind).items()},
             "sprint_start": lambda: {"id": self.side_sprint(), "scope": "OPS"},

@@ -133,7 +133,7 @@ def test_a_viewer_reads_and_cannot_write(acme, identity):
     before = todo.change.list(scope=acme.slug).cursor
     for name, operation in CATALOG.items():
         for call in CALLS[name](own):
-            if operation.is_write(call) or operation.direct_only or (name == "api_key_list" and call):
+            if operation.is_write(call) or operation.role == "admin" or (name == "api_key_list" and call):
                 with pytest.raises(ForbiddenError, match=r"role|admin"):
                     todo.call(name, call)
             else:

@@ -108,7 +108,9 @@ def furnish(acme, key, word="plain", *, by_uuid=False):
     waiter = todo.task.create(**fields, depends_on=[item.id])
     other, claimed, deleted = (todo.task.create(**fields) for _ in range(3))
     correlation = uuid.uuid4().hex
-    acme.connect(member.name, scope=key).comment.add(id=item.id, body=word, correlation_id=correlation)
+    acme.connect(member.name, scope=key).comment.add(
+        id=item.id, body=f"{word} @carol", correlation_id=correlation
+    )
     todo.task.claim(id=claimed.id)
     todo.task.delete(id=deleted.id)
     items = (each.uuid if by_uuid else each.id for each in (parent, item, waiter, other, claimed, deleted))
@@ -244,6 +246,8 @@ CALLS = {
         {"id": n.member, "projects": [n.project]},
     ],
     "member_list": lambda n: [{}, {"project": n.project, "team": n.team}],
+    "member_refused": lambda n: [{}],
+    "member_inbox": lambda n: [{}],
     "member_ensure": lambda n: [{"external_id": "42", "projects": [n.project]}],
     "member_approve": lambda n: [{"name": "a-new-agent"}],
     "member_revoke": lambda n: [{"name": n.member}],

@@ -167,3 +167,14 @@ def test_a_dry_run_writes_nothing_and_an_import_can_be_undone_and_made_again(acm
         1,
         1,
     )
+
+
+def test_a_sync_keeps_its_own_state_with_a_project(todo):
+    todo.project.create(key="API")
+    todo.transfer.remember(space="s", values={"a": {"n": 1}, "b": 2})
+    todo.transfer.remember(space="s", values={"b": None, "c": 3})
+    assert todo.transfer.recall(space="s") == {"a": {"n": 1}, "c": 3}
+    assert (todo.transfer.recall(space="s", keys=["c"]), todo.transfer.recall(space="s", project="API")) == (
+        {"c": 3},
+        {},
+    )

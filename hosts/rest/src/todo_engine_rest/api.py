@@ -20,7 +20,8 @@ from todo_engine_rest.routes import IN_PROJECT, Router, all_routes
 T = TypeVar("T")
 Endpoint = Callable[[Exchange, list[bytes]], Awaitable[None]]
 # Writes wait for their enterprise's lock, each with a connection. They get few threads, and their own.
-READ_THREADS, WRITE_THREADS = 8, 4
+# More threads for reads serve fewer a second, as they take turns at the interpreter.
+READ_THREADS, WRITE_THREADS = 3, 4
 
 
 class Api:

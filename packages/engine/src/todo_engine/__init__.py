@@ -46,6 +46,7 @@ from todo_engine.runtime.folder import PIN_FILE, Folder
 from todo_engine.runtime.paging import Page
 from todo_engine.runtime.presenter import as_json
 from todo_engine.runtime.settings import Settings
+from todo_engine.runtime.sign_in import Membership
 from todo_engine.store.interface import ProjectStore
 from todo_engine.undoing.undo import Undone
 from todo_engine.workflow.forecast import Forecast
@@ -86,6 +87,7 @@ __all__ = [
     "Link",
     "LinkType",
     "Member",
+    "Membership",
     "Milestone",
     "NextTask",
     "NotFoundError",

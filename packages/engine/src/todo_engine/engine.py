@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from todo_engine.browser import BrowserSignIn
 from todo_engine.client import Todo
 from todo_engine.domain.errors import TodoEngineError, UnauthorizedError
 from todo_engine.domain.values import Name
@@ -30,6 +31,7 @@ class TodoEngine:
 
     def __init__(self, store: ProjectStore, settings: Settings, clock: Clock) -> None:
         self._services = Services(store, settings, clock)
+        self.browser = BrowserSignIn(self._services)
 
     @classmethod
     def open(cls, database: "str | Engine | None" = None, *, migrate: bool = True) -> "TodoEngine":

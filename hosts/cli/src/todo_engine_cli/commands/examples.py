@@ -73,6 +73,8 @@ EXAMPLES = (
     "member create carol --role viewer --projects WEB",
     "member update bob --role admin",
     "member list --kind agent",
+    "member inbox",
+    "member refused",
     "member approve cursor",
     "member revoke cursor",
     "api-key create --member bob --name CI --projects WEB --expires-at 2099-12-31",

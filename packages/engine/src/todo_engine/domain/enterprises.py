@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from attrs import frozen
+from attrs import field, frozen
 
 from todo_engine.domain.errors import InvalidError, quoted
 from todo_engine.domain.records import Entity
@@ -24,7 +24,7 @@ class EnterpriseRecord(Entity):
     """Each write locks this row first, so it also holds the enterprise's counters."""
 
     KIND = "enterprise"
-    UNJOURNALLED = Entity.UNJOURNALLED | {"last_pk", "last_change", "roster_token"}
+    UNJOURNALLED = Entity.UNJOURNALLED | {"last_pk", "last_change", "roster_token", "signing_secret"}
 
     slug: str
     name: str
@@ -32,6 +32,8 @@ class EnterpriseRecord(Entity):
     last_change: int = 0
     # Replaced whenever a member or project changes, which tells every process to drop its copies.
     roster_token: str
+    # Signs the tokens of people in a browser. It is never shown or exported.
+    signing_secret: str = field(default="", repr=False)
 
     @property
     def label(self) -> str:

@@ -1,14 +1,14 @@
 """People, agents and teams, and the rights of a caller."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import ClassVar
 
 from attrs import frozen
 
 from todo_engine.domain.api_keys import ApiKeyRecord
-from todo_engine.domain.records import Entity
+from todo_engine.domain.records import Entity, Record
 from todo_engine.domain.values import ROLES, MemberKind, Role
 
 NAME_SPACE = "member"
@@ -85,6 +85,8 @@ class Identity:
     acting_for: MemberRecord | None = None
     # Over HTTP, the key can take more away.
     key: ApiKeyRecord | None = None
+    # The only projects that its key, or its token's claims, let it reach.
+    reach: tuple[int, ...] | None = None
 
     @property
     def members(self) -> tuple[MemberRecord, ...]:
@@ -107,7 +109,7 @@ class Identity:
     @cached_property
     def projects(self) -> frozenset[int] | None:
         """The projects that it may see; None for all of them."""
-        limits = [*(member.projects for member in self.members), self.key.projects if self.key else None]
+        limits = [*(member.projects for member in self.members), self.reach]
         lists = [frozenset(each) for each in limits if each is not None]
         return frozenset.intersection(*lists) if lists else None
 
@@ -121,8 +123,24 @@ class Identity:
         own = self.projects
         return own is None or (member.projects is not None and own.issuperset(member.projects))
 
+    def may_act_as(self, member: MemberRecord) -> bool:
+        """It may hold that member's keys. An agent may not hold its person's, which carry more rights."""
+        return self.pair == (member.pk, None) or (self.role == "admin" and self.covers(member))
+
     def sees(self, project: int) -> bool:
         return self.projects is None or project in self.projects
+
+
+@frozen(slots=False, kw_only=True)
+class Refusal(Record):
+    """How often a client was turned away on one day, so that an admin can approve it."""
+
+    KIND = "refusal"
+    SUMMED = ("attempts",)
+
+    name: str
+    day: date
+    attempts: int = 1
 
 
 def name_key(name: str) -> str:

@@ -39,6 +39,18 @@ class Origin(Record):
     correlation_id: str
 
 
+@frozen(slots=False, kw_only=True)
+class Bookmark(Record):
+    """What a sync keeps between its runs."""
+
+    KIND = "bookmark"
+
+    project: int
+    space: str
+    key: str
+    value: Any
+
+
 def digest(value: Any) -> str:
     return blake2b(msgspec.json.encode(value, order="sorted"), digest_size=8).hexdigest()
 

@@ -1,6 +1,7 @@
 """Sessions, and the scope that they look at."""
 
 from datetime import datetime, timedelta
+from typing import Literal
 
 from attrs import frozen
 
@@ -18,6 +19,8 @@ class Session(Record):
     uuid: str
     # Empty for a session that lives only in its process and has no key.
     key_hash: str = ""
+    # A code is not yet a session: it is exchanged, once, for a browser's.
+    kind: Literal["client", "browser", "code"] = "client"
     actor: int
     acting_for: int | None
     api_key: int | None = None

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ STORED_OVERHEAD = 8
 _UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
 _ASCII_WORD = re.compile(rf"([a-z0-9]{{1,{LONGEST_WORD}}})[a-z0-9]*")
+_MENTION = re.compile(r"(?<![\w@])@(\w[\w.-]{0,200})")
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Letters whose accent is part of the character, so that decomposing leaves them as they are.
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
@@ -56,6 +58,7 @@ class Searchable(NamedTuple):
         ]
         if title := words(self.title):
             tags += [title_tag(self.title), *(in_title(Term(word)).word for word in title)]
+        tags += map(mention_tag, _MENTION.findall(self.body)) if "@" in self.body else ()
         found = tuple(dict.fromkeys((*tags, *title, *words(self.body))))
         if len(found) * LONGEST_WORD * 4 > INDEXED_BYTES:
             sizes = accumulate(len(word.encode()) + STORED_OVERHEAD for word in found)
@@ -74,6 +77,8 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 
 
+# A title is split several times as it is indexed.
+@lru_cache(4)
 def words(text: str) -> tuple[str, ...]:
     """The distinct words of a text. Where a script has no spaces, each pair of characters is one."""
     if text.isascii():
@@ -108,6 +113,11 @@ def in_title(term: Term) -> Term:
 
 def title_tag(title: str) -> str:
     return _tag("title", *words(title))
+
+
+def mention_tag(name: str) -> str:
+    """Only letters and digits count, so @ada.lovelace finds the member Ada Lovelace."""
+    return _tag("mention", "".join(filter(str.isalnum, fold(name))))
 
 
 def kind_tag(kind: str) -> str:

@@ -12,7 +12,7 @@ from todo_engine.domain.errors import InvalidError
 from todo_engine.domain.items import CommentRecord, Item, LinkRecord
 from todo_engine.domain.journal import ChangeRecord
 from todo_engine.domain.members import MemberRecord
-from todo_engine.domain.origins import Origin
+from todo_engine.domain.origins import Bookmark, Origin
 from todo_engine.domain.planning import PLAIN_KINDS
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import After, Among, Condition, equal
@@ -29,6 +29,7 @@ EXPORTED: Mapping[type[Record], tuple[str, ...]] = {
     LinkRecord: ("source", "type", "target"),
     Alias: ("space", "name"),
     Origin: ("source", "ref"),
+    Bookmark: ("project", "space", "key"),
     Tally: ("facet", "project", "owner", "status", "priority", "level", "type", "blocked"),
     Flow: ("owner", "day", "status"),
     ChangeRecord: ("cursor",),
@@ -66,6 +67,8 @@ def write_export(work: Work, project: ProjectRecord | None, write: Callable[[byt
         order, after = EXPORTED[kind], list[Condition]()
         while records := work.ledger.store.find(kind, *where, *after, order=order, limit=BATCH):
             rows = [{"record": kind.KIND, **vars(record)} for record in records]
+            if kind is EnterpriseRecord:
+                rows[0]["signing_secret"] = ""
             if project and kind is MemberRecord:
                 # A project takes its people's names along, and not their rights.
                 rows = [

@@ -18,6 +18,7 @@ from todo_engine.domain.records import Entity, Record, evolve
 from todo_engine.domain.values import LinkType
 from todo_engine.loading.exports import BATCH, FORMAT, Header
 from todo_engine.loading.sources import ImportReport, Person, Source, SourceComment, SourceItem, SourceProject
+from todo_engine.runtime.keys import new_key
 from todo_engine.runtime.presenter import as_json
 from todo_engine.runtime.roster import new_token
 from todo_engine.store.interface import ProjectStore
@@ -46,7 +47,10 @@ def restore_enterprise(store: ProjectStore, records: Iterator[Record], *, dry_ru
         )
     with (
         suppress(_DryRunError),
-        store.found(evolve(enterprise, roster_token=new_token())) as (transaction, _),
+        store.found(evolve(enterprise, roster_token=new_token(), signing_secret=new_key(""))) as (
+            transaction,
+            _,
+        ),
     ):
         for kind, run in groupby(records, type):
             while batch := list(islice(run, BATCH)):

@@ -52,7 +52,7 @@ class ApiKeys(Group):
             raise ForbiddenError(
                 f"Your own key expires on {latest:%Y-%m-%d}, before this one would.", "Give an earlier time."
             )
-        reach = identity.key.projects if identity.key else None
+        reach = identity.reach
         if projects is not None:
             reach = tuple(sorted({work.project(key).pk for key in projects}))
         secret = new_key(API_KEY_PREFIX)
@@ -95,10 +95,7 @@ class ApiKeys(Group):
         return work.show.one(ApiKey, work.roster.save(key, revoked, "revoked"))
 
     def _check_may_manage(self, owner: MemberRecord) -> None:
-        """An agent may not manage its person's keys: one would give it all of the person's rights."""
-        identity = self._work.identity
-        is_own = identity.pair == (owner.pk, None)
-        if not is_own and not (identity.role == "admin" and identity.covers(owner)):
+        if not self._work.identity.may_act_as(owner):
             raise ForbiddenError(
                 f"Only {owner.name}, or an admin of all that member's projects, can manage those keys.",
                 "Ask an admin.",

@@ -1,9 +1,11 @@
 """Operations on members."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import islice
 from typing import Annotated, Any, Unpack
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from todo_engine.domain.errors import ConflictError, ForbiddenError, InvalidError
 from todo_engine.domain.members import (
@@ -11,14 +13,16 @@ from todo_engine.domain.members import (
     Identity,
     Member,
     MemberRecord,
+    Refusal,
     known_agent,
     name_key,
 )
 from todo_engine.domain.query import AnyOf, Compare, Condition, equal, one_of
-from todo_engine.domain.values import Line, MemberKind, Name, Role, several
+from todo_engine.domain.values import DEFAULT_PAGE, LARGEST_PAGE, Line, MemberKind, Name, Role, several
 from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
 from todo_engine.runtime.enrolment import save_member
 from todo_engine.runtime.paging import Page, PageCall, read_page
+from todo_engine.workflow.inbox import Inbox, inbox
 
 MemberId = Annotated[Name, "A member's name or alias, or 'me'."]
 ALL_PROJECTS = "*"
@@ -46,6 +50,19 @@ class MemberEdit(NewMember, total=False):
     name: Name
     add_members: Sequence[Name]
     remove_members: Sequence[Name]
+
+
+@frozen(kw_only=True)
+class RefusedClient:
+    name: str
+    attempts: int
+    last_day: date
+
+
+@frozen(kw_only=True)
+class Refused:
+    # The latest first, and at most 100.
+    items: tuple[RefusedClient, ...]
 
 
 class Members(Group):
@@ -137,6 +154,32 @@ class Members(Group):
     def revoke(self, *, name: MemberId, **_: Unpack[WriteCall]) -> Member:
         """Shut a member out from its next call on. Its history stays."""
         return self._save(self._work.member(name), {"approved": False}, "revoked")
+
+    @reads("admin")
+    def refused(self, **_: Unpack[ReadCall]) -> Refused:
+        """List the clients that were turned away in the last 30 days and are still not approved."""
+        roster, found = self._work.roster, dict[str, RefusedClient]()
+        for each in self._work.ledger.find(Refusal, order=("day", "name")):
+            earlier = found.pop(each.name).attempts if each.name in found else 0
+            found[each.name] = RefusedClient(
+                name=each.name, attempts=earlier + each.attempts, last_day=each.day
+            )
+        waiting = (
+            each
+            for each in reversed(found.values())
+            if not getattr(roster.member_named(each.name), "approved", False)
+        )
+        return Refused(items=tuple(islice(waiting, LARGEST_PAGE)))
+
+    @reads()
+    def inbox(
+        self,
+        *,
+        limit: Annotated[int, "Of the assigned items: 25 by default, 100 at most."] = DEFAULT_PAGE,
+        **_: Unpack[ReadCall],
+    ) -> Inbox:
+        """Get what is assigned to you or your teams, in working order, and where you are @mentioned."""
+        return inbox(self._work, limit)
 
     def _save(self, old: MemberRecord | None, fields: Mapping[str, Any], action: str | None = None) -> Member:
         work, values = self._work, dict(fields)

@@ -1,17 +1,32 @@
 """Importing and exporting. These take Python objects and files, so they are not in the catalog."""
 
-from collections.abc import Callable, Iterable
-from typing import Annotated, Unpack
+import gc
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any, Unpack
 
 from todo_engine.domain.errors import ForbiddenError
-from todo_engine.domain.query import AnyOf, equal
+from todo_engine.domain.origins import Bookmark
+from todo_engine.domain.query import AnyOf, equal, one_of
 from todo_engine.domain.values import Name
 from todo_engine.loading.exports import read_export, write_export
 from todo_engine.loading.imports import Progress, import_source
 from todo_engine.loading.restoring import as_source, restore_enterprise
 from todo_engine.loading.sources import ImportReport, Source
-from todo_engine.runtime.arguments import AsGiven
+from todo_engine.runtime.arguments import AsGiven, read_text
 from todo_engine.runtime.definition import Group, ReadCall, reads, writes
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """An import holds millions of objects and makes no cycles, so looking for those only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Transfers(Group):
@@ -35,7 +50,8 @@ class Transfers(Group):
         With `split`, or with no project in scope, they go into the projects that the source names.
         """
         self._work.is_dry_run = dry_run
-        return import_source(self._work, source, project, split=split, progress=progress)
+        with _without_collecting():
+            return import_source(self._work, source, project, split=split, progress=progress)
 
     @reads()
     def export(
@@ -53,6 +69,39 @@ class Transfers(Group):
             )
         return write_export(work, None if project is None else work.project(project), write)
 
+    @reads("member")
+    def recall(
+        self,
+        *,
+        space: Name,
+        keys: Annotated[Sequence[str], AsGiven] | None = None,
+        project: Name | None = None,
+        **_: Unpack[ReadCall],
+    ) -> dict[str, Any]:
+        """What `remember` has kept for a project in `space`: all of it, or under these keys."""
+        where = [equal("project", self._work.project(project).pk), equal("space", space)]
+        return dict(
+            self._work.ledger.store.values(
+                Bookmark, ("key", "value"), *where, *([] if keys is None else [one_of("key", keys)])
+            )
+        )
+
+    @writes()
+    def remember(
+        self,
+        *,
+        space: Name,
+        values: Annotated[Mapping[str, Any], AsGiven],
+        project: Name | None = None,
+        **_: Unpack[ReadCall],
+    ) -> None:
+        """Keep a sync's own JSON with a project, outside the journal. None forgets a key."""
+        ledger, pk = self._work.ledger, self._work.project(project).pk
+        ledger.store.delete(Bookmark, equal("project", pk), equal("space", space), one_of("key", values))
+        for key, value in values.items():
+            if value is not None:
+                ledger.add(Bookmark(project=pk, space=space, key=read_text(key, "key"), value=value))
+
     def load_export(
         self,
         *,
@@ -69,7 +118,7 @@ class Transfers(Group):
         """
         header, records = read_export(lines)
         is_whole = header.project is None and project is None
-        if is_whole and self._path.session.greeting.key is None:
+        if is_whole and not self._path.session.greeting.is_remote:
             with self._path.store.directory() as directory:
                 taken = directory.enterprises(
                     AnyOf((equal("slug", header.enterprise), equal("uuid", header.enterprise_id)))

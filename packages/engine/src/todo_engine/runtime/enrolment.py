@@ -11,6 +11,7 @@ from todo_engine.domain.members import KNOWN_AGENTS, NAME_SPACE, RESERVED_NAMES,
 from todo_engine.domain.projects import FOLDER_SPACE, ProjectRecord, key_for_name
 from todo_engine.domain.query import equal
 from todo_engine.domain.records import Alias, new_uuid
+from todo_engine.runtime.keys import new_key
 from todo_engine.runtime.ledger import Ledger, Stamp
 from todo_engine.runtime.roster import Roster, new_token
 from todo_engine.store.interface import ProjectStore
@@ -66,7 +67,9 @@ def found_enterprise(
     """A new enterprise with its admin. The first in an embedded store also approves the IDE agents."""
     slug = enterprise_slug(slug)
     identity: dict[str, Any] = {"pk": 0, "uuid": new_uuid(), "created_at": now, "updated_at": now}
-    record = EnterpriseRecord(**identity, slug=slug, name=name or slug, roster_token=new_token())
+    record = EnterpriseRecord(
+        **identity, slug=slug, name=name or slug, roster_token=new_token(), signing_secret=new_key("")
+    )
     with store.found(record) as (transaction, is_first):
         ledger = Ledger(transaction, now)
         roster = Roster(ledger, {})

@@ -5,20 +5,22 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import define, evolve, frozen
 
+from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.errors import (
     ConflictError,
     InvalidError,
     NotFoundError,
     UnauthorizedError,
+    UnavailableError,
     quoted,
 )
-from todo_engine.domain.members import NAME_SPACE, Identity, MemberRecord, name_key
+from todo_engine.domain.members import NAME_SPACE, Identity, MemberRecord, Refusal, name_key
 from todo_engine.domain.projects import FOLDER_SPACE, ProjectRecord
-from todo_engine.domain.query import equal
+from todo_engine.domain.query import Compare, equal
 from todo_engine.domain.records import Alias, new_uuid
-from todo_engine.domain.sessions import Session
+from todo_engine.domain.sessions import SESSION_IDLE_LIMIT, Session
 from todo_engine.runtime.enrolment import folder_name, found_enterprise
 from todo_engine.runtime.folder import Pin
 from todo_engine.runtime.keys import KnownKey, bad_api_key
@@ -26,10 +28,13 @@ from todo_engine.runtime.ledger import Ledger, Stamp
 from todo_engine.runtime.roster import Roster
 from todo_engine.runtime.services import Services
 from todo_engine.runtime.settings import os_user
+from todo_engine.runtime.sign_in import Claims
 from todo_engine.runtime.work import Focus, Work
+from todo_engine.store.interface import Transaction
 
 NOT_APPROVED = "Unauthorized. Agent not approved for Enterprise"
 FIRST_ENTERPRISE = "local"
+MOST_REFUSALS = 1_000
 START_HINT = "Run `todo-engine init --enterprise SLUG --project KEY`, or call enterprise_create."
 
 
@@ -44,6 +49,11 @@ class Greeting:
     from_client: bool = False
     # It has come over HTTP, so nothing about this process and its folder says who or where it is.
     key: KnownKey | None = None
+    claims: Claims | None = None
+
+    @property
+    def is_remote(self) -> bool:
+        return self.key is not None or self.claims is not None
 
 
 @frozen
@@ -58,10 +68,35 @@ class NoEnterpriseError(InvalidError):
     """Nothing says which enterprise is meant, and there is not exactly one."""
 
 
+@define
+class _UnknownClientError(Exception):
+    enterprise: int
+    name: str
+    refusal: UnauthorizedError
+
+
 def open_session(services: Services, greeting: Greeting, *, found: bool = True) -> Opening:
     """`found` lets a new embedded store get its first enterprise."""
-    if greeting.key:
-        return _open_remote(services, greeting, greeting.key)
+    try:
+        return (
+            _open_remote(services, greeting, greeting.key)
+            if greeting.key
+            else _open_local(services, greeting, found=found)
+        )
+    except _UnknownClientError as error:
+        refusal = Refusal(name=error.name, day=services.now().date())
+        with suppress(UnavailableError):
+            services.store.aside(error.enterprise, lambda transaction: _note_refusal(transaction, refusal))
+        raise error.refusal from None
+
+
+def _note_refusal(transaction: Transaction, refusal: Refusal) -> None:
+    transaction.delete(Refusal, Compare("day", "<", refusal.day - SESSION_IDLE_LIMIT))
+    if transaction.count(Refusal, most=MOST_REFUSALS) < MOST_REFUSALS:
+        transaction.accumulate([refusal])
+
+
+def _open_local(services: Services, greeting: Greeting, *, found: bool) -> Opening:
     scope = greeting.scope or services.settings.scope
     folder = None if scope else services.folder
     pin = folder.pin() if folder else None
@@ -70,7 +105,7 @@ def open_session(services: Services, greeting: Greeting, *, found: bool = True) 
     with services.store.read(enterprise) as transaction:
         ledger = Ledger(transaction, services.now())
         roster = Roster(ledger, services.rosters)
-        identity = _identity(services, roster, greeting, ledger.enterprise.slug)
+        identity = _identity(services, roster, greeting, ledger.enterprise)
         actor, acting_for = identity.pair
         now = ledger.now
         session = Session(uuid=new_uuid(), actor=actor, acting_for=acting_for, created_at=now, seen_at=now)
@@ -89,7 +124,7 @@ def _open_remote(services: Services, greeting: Greeting, key: KnownKey) -> Openi
         session = session_of_key(key, ledger.now)
         identity = identity_of(session, ledger, roster)
         if greeting.actor is not None:
-            client = _approved(roster, greeting.actor, ledger.enterprise.slug, from_client=True)
+            client = _approved(roster, greeting.actor, ledger.enterprise, from_client=True)
             person = None if client.pk == key.member else key.member
             session = evolve(session, uuid=new_uuid(), actor=client.pk, acting_for=person)
             identity = identity_of(session, ledger, roster)
@@ -105,13 +140,16 @@ def session_of_key(key: KnownKey, now: datetime) -> Session:
     )
 
 
-def identity_of(session: Session, ledger: Ledger, roster: Roster) -> Identity:
+def identity_of(session: Session, ledger: Ledger, roster: Roster, claims: Claims | None = None) -> Identity:
     """Who a session is now, if its key still works and its members are still approved."""
     key = None if session.api_key is None else roster.api_key(session.api_key)
     if key and not key.works_at(ledger.now):
         raise bad_api_key()
     person = None if session.acting_for is None else roster.member(session.acting_for)
-    identity = Identity(roster.member(session.actor), person, key)
+    reach = key.projects if key else None
+    if claims and claims.projects is not None:
+        reach = tuple(project.pk for project in map(roster.project_named, claims.projects) if project)
+    identity = Identity(roster.member(session.actor), person, key, reach)
     for member in identity.members:
         if not member.approved or member.kind == "team":
             raise not_approved(member.name, ledger.enterprise.slug, is_agent=member.kind == "agent")
@@ -224,26 +262,29 @@ def local_person(services: Services, greeting: Greeting) -> str:
     return name or os_user()
 
 
-def _identity(services: Services, roster: Roster, greeting: Greeting, slug: str) -> Identity:
+def _identity(
+    services: Services, roster: Roster, greeting: Greeting, enterprise: EnterpriseRecord
+) -> Identity:
     actor_name = greeting.actor or local_person(services, evolve(greeting, acting_for=None))
-    actor = _approved(roster, actor_name, slug, from_client=greeting.from_client)
+    actor = _approved(roster, actor_name, enterprise, from_client=greeting.from_client)
     person_name = greeting.acting_for
     if person_name is None and (actor.kind == "agent" or greeting.from_client):
         if greeting.actor and services.settings.actor:
             person_name = services.settings.actor
         elif not services.store.borrowed and roster.member_named(os_user()):
             person_name = os_user()
-    person = _approved(roster, person_name, slug, from_client=False) if person_name else None
+    person = _approved(roster, person_name, enterprise, from_client=False) if person_name else None
     return Identity(actor, None if person is None or person.pk == actor.pk else person)
 
 
-def _approved(roster: Roster, name: str, slug: str, *, from_client: bool) -> MemberRecord:
+def _approved(roster: Roster, name: str, enterprise: EnterpriseRecord, *, from_client: bool) -> MemberRecord:
     member = roster.member_named(name)
-    if member is None or not member.approved or member.kind == "team":
-        raise not_approved(
-            name, slug, is_agent=from_client or (member is not None and member.kind == "agent")
-        )
-    return member
+    if member is not None and member.approved and member.kind != "team":
+        return member
+    refusal = not_approved(
+        name, enterprise.slug, is_agent=from_client or (member is not None and member.kind == "agent")
+    )
+    raise _UnknownClientError(enterprise.pk, name, refusal) if from_client else refusal
 
 
 def not_approved(name: str, slug: str, *, is_agent: bool) -> UnauthorizedError:

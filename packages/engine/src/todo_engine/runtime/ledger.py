@@ -4,8 +4,9 @@ Writes are held back and sent together: before a query that could see them, and 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
+from operator import add, attrgetter
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -44,7 +45,7 @@ class Ledger:
         # For each entity with unsent changes, what the store holds; None if it is new.
         self._unsent: dict[int, Entity | None] = {}
         self._additions: list[Record] = []
-        self._sums: dict[tuple[Any, ...], Record] = {}
+        self._sums: dict[tuple[Any, ...], tuple[Record, tuple[float, ...]]] = {}
         self._entries: list[ChangeRecord] = []
 
     @property
@@ -101,12 +102,10 @@ class Ledger:
 
     def accumulate(self, record: Record) -> None:
         """Add to a counter. What is added and taken away again is never sent."""
-        values, summed = vars(record), record.SUMMED
-        key = (record.KIND, *(value for name, value in values.items() if name not in summed))
-        if earlier := self._sums.pop(key, None):
-            record = evolve(record, **{name: values[name] + vars(earlier)[name] for name in summed})
-        if any(vars(record)[name] for name in summed):
-            self._sums[key] = record
+        key_of, amounts_of = _counter_parts(type(record))
+        key, amounts = key_of(record), amounts_of(record)
+        earlier = self._sums.get(key)
+        self._sums[key] = record, amounts if earlier is None else tuple(map(add, amounts, earlier[1]))
 
     def journal_edit(self, old: Entity | None, new: Entity, action: str, **context: Any) -> int:
         before, after = journalled_difference(old, new)
@@ -190,9 +189,21 @@ class Ledger:
             self._transaction.insert(records)
         self._transaction.update(updates)
         self._transaction.index(texts, are_new=not any(self._unsent[pk] for pk in texts))
-        for kind in dict.fromkeys(map(type, self._sums.values())):
-            self._transaction.accumulate([each for each in self._sums.values() if type(each) is kind])
+        counters: dict[type[Record], list[Record]] = defaultdict(list)
+        for record, amounts in self._sums.values():
+            if any(amounts):
+                counters[type(record)].append(
+                    evolve(record, **dict(zip(record.SUMMED, amounts, strict=True)))
+                )
+        for records in counters.values():
+            self._transaction.accumulate(records)
         self._unsent, self._additions, self._sums = {}, [], {}
+
+
+@per_class
+def _counter_parts(kind: type[Record]) -> tuple[Callable[[Record], Any], Callable[[Record], Any]]:
+    key = (each.name for each in fields(kind) if each.name not in kind.SUMMED)
+    return attrgetter("KIND", *key), attrgetter(*kind.SUMMED)
 
 
 def _difference(old: Entity, new: Entity) -> dict[str, Any]:

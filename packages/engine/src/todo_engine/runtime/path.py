@@ -59,9 +59,9 @@ class OperationPath:
         except (NotFoundError, ForbiddenError, UnauthorizedError) as error:
             # What is hidden looks the same as what is missing, so every such refusal is logged.
             level = logging.DEBUG if self.in_background else logging.WARNING
-            logger.log(
-                level, "Refused %s (%s) in %s: %s", operation.name, error.code, self.session, error.message
-            )
+            details = operation.name, error.code, self.session, error.message
+            extra = {"correlation_id": values.get("correlation_id")}
+            logger.log(level, "Refused %s (%s) in %s: %s", *details, extra=extra)
             raise
 
     def _run_in_enterprise(self, operation: Operation, values: dict[str, Any]) -> Any:
@@ -114,7 +114,7 @@ class OperationPath:
     def check_direct_access(self, deed: str) -> None:
         """Whoever can open the database is trusted, but a member's role still applies."""
         session = self.session
-        if session.greeting.key:
+        if session.greeting.is_remote:
             session.verify()
             raise ForbiddenError(
                 f"{deed} needs direct access to the database.",

@@ -28,6 +28,7 @@ class Services:
     closed: bool = False
     rosters: dict[int, RosterCopy] = Factory(dict)
     api_keys: dict[str, KnownKey] = Factory(dict)
+    signing_secrets: dict[str, tuple[int, str]] = Factory(dict)
     # By key hash, the enterprise and state of each session that the store has yet to take.
     unsaved_sessions: dict[str, tuple[int, Session]] = Factory(dict)
 

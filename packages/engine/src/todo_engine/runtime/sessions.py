@@ -29,6 +29,7 @@ from todo_engine.runtime.keys import CONTEXT_KEY_PREFIX, KnownKey, bad_context_k
 from todo_engine.runtime.ledger import Ledger, Stamp
 from todo_engine.runtime.roster import Roster
 from todo_engine.runtime.services import Services
+from todo_engine.runtime.sign_in import Claims, not_signed_in
 from todo_engine.runtime.work import Focus, Work
 from todo_engine.store.interface import ProjectStore, Transaction
 
@@ -87,6 +88,15 @@ class LiveSession:
         live.context_key, live.has_leases, live._has_no_scope_yet = context_key, True, context_key is None
         return live
 
+    @classmethod
+    def signed_in(cls, services: Services, claims: Claims) -> "LiveSession":
+        live = cls(services, Greeting(claims=claims))
+        # Each call reads the real one from the store.
+        unread = Session(uuid="", actor=0, acting_for=None, created_at=live.last_call, seen_at=live.last_call)
+        live._adopt(Opening(claims.enterprise, unread, None))
+        live.context_key = claims.context_key
+        return live
+
     def open(self, scope: str | None = None, *, found: bool = True) -> int:
         """The enterprise, chosen now if it has not been. `scope` says which, where nothing else does."""
         with self._opening:
@@ -121,15 +131,16 @@ class LiveSession:
             roster = Roster(ledger, services.rosters)
             if hashed:
                 stored = unsaved[1] if unsaved else ledger.first(Session, equal("key_hash", hashed))
-                if stored is None or stored.seen_at + SESSION_IDLE_LIMIT < ledger.now:
-                    raise bad_context_key()
+                kind = "browser" if self.greeting.claims else "client"
+                if stored is None or stored.kind != kind or stored.seen_at + SESSION_IDLE_LIMIT < ledger.now:
+                    raise not_signed_in() if self.greeting.claims else bad_context_key()
                 if (key := self.greeting.key) and (
                     stored.api_key != key.pk or (unsaved and unsaved[0] != enterprise)
                 ):
                     raise bad_context_key()
                 self._state = stored
             session = self._state
-            identity = identity_of(session, ledger, roster)
+            identity = identity_of(session, ledger, roster, self.greeting.claims)
             if write:
                 ledger.stamp = Stamp(*identity.pair, session.uuid, correlation_id or new_uuid())
             work = Work(ledger, roster, identity, session, lease=services.lease)
@@ -180,7 +191,7 @@ class LiveSession:
             forget()
             raise
         saving.add_done_callback(forget)
-        if self.greeting.key:
+        if self.greeting.is_remote:
             # The next request may go to another process, which knows only what the store has.
             wait([saving], timeout=SHARING_SECONDS)
 

@@ -80,7 +80,7 @@ def search(work: Work, query: str, kinds: Sequence[str], call: PageCall) -> Page
             places += [(rank, pk, kind) for pk, kind in found if not named or pk != named.pk]
     page, total = places[offset : offset + size], len(counted) + bool(named)
     return Page(
-        items=tuple(_hits(work, page, terms)),
+        items=tuple(hits(work, [place[1:] for place in page], terms)),
         total=total,
         total_is_lower_bound=total > EXACT_TOTAL,
         next_cursor=f"{page[-1][0]}.{page[-1][1]}" if len(places) > offset + size else None,
@@ -133,14 +133,14 @@ def _position(cursor: str | int | None) -> tuple[int, int]:
     return int(rank), int(pk)
 
 
-def _hits(work: Work, places: list[Place], terms: Sequence[Term]) -> Iterator[Hit]:
+def hits(work: Work, places: list[tuple[int, str]], terms: Sequence[Term]) -> Iterator[Hit]:
     by_kind = defaultdict(list)
-    for _, pk, kind in places:
+    for pk, kind in places:
         by_kind[kind].append(pk)
     found = {each.pk: each for kind, pks in by_kind.items() for each in work.ledger.many(KINDS[kind], pks)}
     commented = {each.item for each in found.values() if isinstance(each, CommentRecord)}
     items = {each.pk: each for each in work.show.briefs(commented)}
-    for _, pk, _ in places:
+    for pk, _ in places:
         entity = found[pk]
         about: Any = items[entity.item] if isinstance(entity, CommentRecord) else entity
         text = entity.searchable()

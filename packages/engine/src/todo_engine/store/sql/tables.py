@@ -103,7 +103,7 @@ def _declare_tenancy(metadata: MetaData) -> None:
         metadata,
         Column("pk", Number, primary_key=True, autoincrement=False),
         *_required(Bytewise, "uuid", "slug"),
-        *_required(Text, "name", "roster_token"),
+        *_required(Text, "name", "roster_token", "signing_secret"),
         *_required(Number, "last_pk", "last_change"),
         *_required(Moment, "created_at", "updated_at"),
         UniqueConstraint("slug"),
@@ -330,10 +330,28 @@ def _declare_bookkeeping(metadata: MetaData) -> None:
         *_required(Number, "actor"),
         *_optional(Number, "acting_for", "api_key"),
         *_optional(Text, "project", "item"),
+        *_required(Text, "kind"),
         *_required(Moment, "created_at", "seen_at"),
     )
     Index("session_directory", session.c.key_hash)
     _index(session, "use", "seen_at")
+    _tenant_table(
+        metadata,
+        "refusal",
+        ("name", "day"),
+        *_required(Bytewise, "name"),
+        *_required(Day, "day"),
+        *_required(Number, "attempts"),
+    )
+    _tenant_table(
+        metadata,
+        "bookmark",
+        ("project", "space", "key"),
+        *_required(Number, "project"),
+        *_required(Bytewise, "space", "key"),
+        *_required(Json(Any), "value"),
+        *_refers("project", "project"),
+    )
     receipt = _tenant_table(
         metadata,
         "receipt",

@@ -11,6 +11,10 @@ from todo_engine.store.sql.statements import Statements
 from todo_engine.store.sql.tables import declare_tables
 from todo_engine.store.sqlite.text_search import SqliteTextSearch
 
+BULK_CACHE_KB = 48_000
+# Marks a connection whose cache is to be made small again.
+ENLARGED = "todo_engine_enlarged"
+
 
 class SqliteStatements(Statements):
     def __init__(self) -> None:
@@ -27,6 +31,9 @@ class SqliteStatements(Statements):
             ", ".join(f'"{each.name}"' for each in table.columns),
             ", ".join("?" * len(table.columns)),
         )
+        # The usual 2 MB would have the indexes' pages written out and read back again and again.
+        connection.exec_driver_sql(f"PRAGMA cache_size = -{BULK_CACHE_KB}")
+        connection.info[ENLARGED] = True
         connection.exec_driver_sql(
             f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", list(map(tuple, rows))
         )

@@ -17,7 +17,7 @@ from todo_engine.domain.errors import InvalidError, TodoEngineError, Unavailable
 from todo_engine.store.interface import ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
 from todo_engine.store.sql.store import OWNED, Mode, SqlStore
-from todo_engine.store.sqlite.statements import SqliteStatements
+from todo_engine.store.sqlite.statements import ENLARGED, SqliteStatements
 from todo_engine.store.sqlite.statistics import write_statistics
 from todo_engine.store.sqlite.text_search import ROW_TEST, row_holds
 
@@ -25,6 +25,8 @@ from todo_engine.store.sqlite.text_search import ROW_TEST, row_holds
 POLL_SECONDS = 0.001
 SLOWEST_POLL_SECONDS = 0.02
 ASIDE_RETRY_SECONDS = 0.01
+# Or the log would stay as large as the largest import.
+LARGEST_IDLE_LOG = 64 * 1024 * 1024
 WATCH_SECONDS = 0.05
 
 logger = logging.getLogger("todo_engine")
@@ -145,10 +147,13 @@ class SqliteStore(SqlStore):
                 driver.execute(waiting)
                 self._poll(driver, "PRAGMA journal_mode = WAL", self._lock_timeout)
                 driver.executescript(
-                    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON"
+                    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; "
+                    f"PRAGMA journal_size_limit = {LARGEST_IDLE_LOG}"
                 )
                 driver.create_function(ROW_TEST, 2, row_holds, deterministic=True)
                 connection.info[OWNED] = True
+            if connection.info.pop(ENLARGED, False):
+                driver.execute("PRAGMA cache_size = -2000")
             if mode == "read":
                 driver.execute("BEGIN")
                 return

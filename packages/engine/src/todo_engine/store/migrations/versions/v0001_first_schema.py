@@ -59,7 +59,7 @@ def upgrade() -> None:
         "enterprise",
         *required(number, "pk"),
         *required(bytewise, "uuid slug"),
-        *required(sa.Text, "name roster_token"),
+        *required(sa.Text, "name roster_token signing_secret"),
         *required(number, "last_pk last_change"),
         *required(moment, "created_at updated_at"),
         key="pk",
@@ -126,12 +126,20 @@ def upgrade() -> None:
     )
     index("receipt", "receipt_by_age", "enterprise created_at")
     table(
+        "refusal",
+        *required(number, "enterprise"),
+        *required(bytewise, "name day"),
+        *required(number, "attempts"),
+        key="enterprise name day",
+    )
+    table(
         "session",
         *required(number, "enterprise"),
         *required(bytewise, "key_hash uuid"),
         *required(number, "actor"),
         *optional(number, "acting_for api_key"),
         *optional(sa.Text, "project item"),
+        *required(sa.Text, "kind"),
         *required(moment, "created_at seen_at"),
         key="enterprise key_hash",
     )
@@ -178,6 +186,14 @@ def upgrade() -> None:
         refers="owner:member",
     )
     index("project", "project_directory", "uuid")
+    table(
+        "bookmark",
+        *required(number, "enterprise project"),
+        *required(bytewise, "space key"),
+        *required(sa.Text, "value"),
+        key="enterprise project space key",
+        refers="project:project",
+    )
     table(
         "document",
         *required(number, "enterprise pk"),
