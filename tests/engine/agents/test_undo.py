@@ -157,6 +157,15 @@ calls = st.one_of(
 )
 
 
+def start_project(setup):
+    setup.project.create(key="API")
+    setup.sprint.create(name="S1")
+    setup.document.create(title="D")
+    tasks = [{"title": "a", "sprint": "S1"}, {"title": "b", "depends_on": ["a"], "documents": ["D"]}]
+    story = {"title": "Story", "type": "story", "children": tasks}
+    setup.plan.apply(items=[{"title": "Epic", "type": "epic", "children": [story]}, {"title": "c"}])
+
+
 def state(todo):
     rows = todo.work_item.list(scope="/", limit=100, sort="created").items
     items = [as_json(todo.work_item.get(id=row.id)) for row in rows]
@@ -174,12 +183,7 @@ def state(todo):
 def test_undoing_any_sequence_of_operations_restores_the_earlier_state(engine, earlier, later, at_once):
     acme = Acme.create(engine)
     setup, todo = acme.connect("cursor"), acme.connect("cursor")
-    setup.project.create(key="API")
-    setup.sprint.create(name="S1")
-    setup.document.create(title="D")
-    tasks = [{"title": "a", "sprint": "S1"}, {"title": "b", "depends_on": ["a"], "documents": ["D"]}]
-    story = {"title": "Story", "type": "story", "children": tasks}
-    setup.plan.apply(items=[{"title": "Epic", "type": "epic", "children": [story]}, {"title": "c"}])
+    start_project(setup)
     for name, arguments in earlier:
         with suppress(ConflictError, InvalidError, NotFoundError):
             setup.call(name, arguments)

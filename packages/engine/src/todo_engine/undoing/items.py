@@ -1,6 +1,6 @@
 """Takes back the entries on items, links and comments."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from todo_engine.domain import claims
@@ -20,13 +20,16 @@ from todo_engine.domain.projects import Stage
 from todo_engine.domain.query import Compare, equal
 from todo_engine.domain.records import Alias, evolve
 from todo_engine.runtime.arguments import moment
-from todo_engine.undoing.aftermath import UNDONE, Aftermath
-from todo_engine.undoing.reversal import SETS, edited_since_creation, reversal
+from todo_engine.undoing.aftermath import Aftermath
+from todo_engine.undoing.overwrites import COMMENTS, LINKS, edits_of
+from todo_engine.undoing.reversal import UNDONE, edited_since_creation, reversal
 from todo_engine.workflow.editing import Editor
 from todo_engine.workflow.placement import retire_id
 
 # They go with the status, and are no edit of their own.
 STATUS_TIMES = ("started_at", "finished_at")
+# Changes to these are no work that would be lost with the item.
+INCIDENTAL = ("blocked", "order", *STATUS_TIMES)
 
 
 class ItemReversals:
@@ -38,6 +41,8 @@ class ItemReversals:
         self._editor, self._work, self._graph = editor, editor.work, editor.graph
         self._aftermath, self._clash = aftermath, clash
         self._to_check: dict[int, ChangeRecord] = {}
+        # Moved or restored: only these, and new links, can close a cycle.
+        self._placed: set[int] = set()
         self._links: list[tuple[int, int]] = []
 
     def edit(self, entry: ChangeRecord, originals: Mapping[str, Any], root: int) -> bool:
@@ -47,17 +52,11 @@ class ItemReversals:
         if entry.action == "rolled_up" and self._aftermath.is_disturbed(item.pk):
             return False
         values, clashes = reversal(entry, item, originals, ("blocked", *STATUS_TIMES))
-        for name in values.keys() - {*SETS, "metadata"}:
-            later = self._aftermath.overwriter(entry, name)
-            if later and (later.actor, later.acting_for) != (entry.actor, entry.acting_for):
-                clashes.append(name)
         if "status" in values and claims.has_live_claim(item, self._work.now):
             is_same_claim = item.claim_session == entry.session or entry.action == UNDONE
             clashes += [] if is_same_claim or entry.new.get("holder") is None else ["claim"]
-        if clashes:
-            later = self._aftermath.overwriter(entry, clashes[0].partition(".")[0])
-            by = f" by {self._work.roster.member(later.actor).name}" if later else ""
-            self._clash(entry, f"its {', '.join(sorted(set(clashes)))} has been changed since{by}")
+        if objection := self._aftermath.objection(entry, item, values, clashes):
+            self._clash(entry, objection)
             return False
         if not values:
             return False
@@ -70,6 +69,9 @@ class ItemReversals:
         if values.get("deleted_at"):
             return self._remove(entry, item, root)
         new = evolve(item, **values, deleted_with=None if "deleted_at" in values else item.deleted_with)
+        if new.parent and not self._work.identity.sees(self._graph.item(new.parent).project):
+            self._clash(entry, "its former parent is out of your reach now")
+            return False
         if new.parent != item.parent and self._is_at_or_below(new.parent, item.pk):
             self._clash(entry, "its former parent is now below it")
             return False
@@ -77,6 +79,8 @@ class ItemReversals:
             new = self._with_former_id(item, new)
         self._editor.propagation.write(item, self._with_claim(item, new, entry), UNDONE)
         self._to_check[item.pk] = entry
+        if not values.keys().isdisjoint(("parent", "deleted_at")):
+            self._placed.add(item.pk)
         return True
 
     def creation(self, entry: ChangeRecord) -> bool:
@@ -84,22 +88,20 @@ class ItemReversals:
         item = self._graph.item(entry.subject)
         if not item.live:
             return False
-        ends = (
-            pk for link in self._graph.links_of(item) for pk in (link.source, link.target) if pk != item.pk
-        )
-        ignored = ("blocked", "order", *STATUS_TIMES, *(("status", "stage") if item.level == "work" else ()))
-        edited = edited_since_creation(entry, item, ignored)
-        built = [
-            *([f"changes to its {', '.join(edited)}"] if edited else []),
-            *(["comments"] if item.comment_count else []),
-            *(["links"] if any(each.live for each in self._graph.items(list(ends))) else []),
-        ]
-        if built:
-            self._clash(entry, f"it has been built on since, with {' and '.join(built)}")
-            return False
-        return self._remove(entry, item, item.pk)
+        ignored = (*INCIDENTAL, *(("status", "stage") if item.level == "work" else ()))
+        built = edited_since_creation(entry, item, ignored)
+        built += [COMMENTS] if item.comment_count else []
+        built += [LINKS] if self._is_linked(item) else []
+        return self._remove(entry, item, item.pk, built)
 
-    def _remove(self, entry: ChangeRecord, item: Item, root: int) -> bool:
+    def _remove(self, entry: ChangeRecord, item: Item, root: int, built: Collection[str] = ()) -> bool:
+        """`built` is what it is already known to have gained since `entry`."""
+        edited = self._aftermath.overwrites.fields_edited(entry, item.pk).difference(INCIDENTAL)
+        if LINKS in edited and not self._is_linked(item):
+            edited.remove(LINKS)
+        if changed := sorted(edited.union(built)):
+            self._clash(entry, f"it has been built on since, with changes to its {', '.join(changed)}")
+            return False
         if item.child_count:
             self._clash(entry, "items have been put under it since")
             return False
@@ -111,6 +113,9 @@ class ItemReversals:
     def link(self, entry: ChangeRecord) -> bool:
         link, exists = LinkRecord(**(entry.old or entry.new)), bool(entry.old)
         if self._editor.stored_link(link) is not None if exists else self._editor.stored_link(link) != link:
+            return False
+        if self._aftermath.overwrites.against(entry, edits_of(entry)):
+            self._clash(entry, f"someone else has {'removed' if exists else 'made'} that link again since")
             return False
         self._editor.propagation.link(link, exists=exists)
         if link.type == "blocks":
@@ -146,6 +151,10 @@ class ItemReversals:
         )
         return True
 
+    def _is_linked(self, item: Item) -> bool:
+        ends = {pk for link in self._graph.links_of(item) for pk in (link.source, link.target)}
+        return any(each.live for each in self._graph.items(ends - {item.pk}))
+
     def _is_at_or_below(self, pk: int | None, top: int) -> bool:
         while pk is not None and pk != top:
             pk = self._graph.item(pk).parent
@@ -176,7 +185,8 @@ class ItemReversals:
         """Raises for a cycle, as the graph cannot be settled with one."""
         graph, guards = self._graph, self._editor.guards
         changed = [(graph.item(pk), entry) for pk, entry in self._to_check.items() if graph.item(pk).live]
-        pks = [item.pk for item, _ in changed]
+        placed = [item for item, _ in changed if item.pk in self._placed]
+        pks = [item.pk for item in placed]
         graph.read_around(pks)
         links = [pair for pair in self._links if all(item.live for item in graph.items(pair))]
         links = [
@@ -185,9 +195,7 @@ class ItemReversals:
             if source in (p for _, p in graph.blocking_pairs([target], upstream=True))
         ]
         links += [(source, target) for target, source in graph.blocking_pairs(pks, upstream=True)]
-        guards.check_no_cycle(
-            [*links, *graph.blocking_pairs(pks, upstream=False)], moved=[item for item, _ in changed]
-        )
+        guards.check_no_cycle([*links, *graph.blocking_pairs(pks, upstream=False)], moved=placed)
         self._editor.propagation.settle()
         for item, entry in changed:
             try:

@@ -9,6 +9,7 @@ from todo_engine.domain.journal import ChangeRecord
 from todo_engine.domain.records import Entity, per_class
 from todo_engine.runtime.ledger import journalled_difference
 
+UNDONE = "undone"
 # Lists in which an entry can be taken back while later ones stay.
 SETS = ("labels", "references", "documents")
 
@@ -30,24 +31,43 @@ def reversal(
         old, new, now = entry.old[name], entry.new[name], _stored(getattr(entity, name))
         if name == "deleted_at":
             now = (new or old) if now else None
-        if now != new and name in SETS:
-            old = [each for each in now if each in old or each not in new] + [
-                each for each in old if each not in (*new, *now)
-            ]
-        elif now != new and name == "metadata":
-            keys = [key for key in old | new if old.get(key) != new.get(key)]
-            clashes += [f"metadata.{key}" for key in keys if now.get(key) not in (new.get(key), old.get(key))]
-            old = {
-                key: each
-                for key, each in (now | {key: old.get(key) for key in keys}).items()
-                if each is not None
-            }
+        if name == "metadata":
+            old, keys = _metadata_reversal(old, new, now)
+            clashes += [f"metadata.{key}" for key in keys]
+        elif now != new and name in SETS:
+            kept = [each for each in now if each in old or each not in new]
+            old = kept + [each for each in old if each not in (*new, *now)]
         elif now != new:
             clashes += [] if now == originals[name] or now == old else [name]
             continue
-        if old != now:
+        if old != now or (name == "metadata" and canonical(old) != canonical(now)):
             values[name] = msgspec.convert(old, _types(type(entity))[name])
     return values, clashes
+
+
+def _metadata_reversal(
+    old: dict[str, Any], new: dict[str, Any], now: dict[str, Any]
+) -> tuple[dict[str, Any], list[str]]:
+    """Key by key. It also gives the keys that have since been changed to something else."""
+    if canonical(now) == canonical(new):
+        return old, []
+    values, clashes = dict(now), []
+    for key in old | new:
+        before, after, current = (canonical(each.get(key)) for each in (old, new, now))
+        if before == after or current == before:
+            continue
+        if current != after:
+            clashes.append(key)
+        elif key in old:
+            values[key] = old[key]
+        else:
+            del values[key]
+    return values, clashes
+
+
+def canonical(value: Any) -> bytes:
+    """For comparing. To Python, true equals 1; in a user's JSON they differ."""
+    return msgspec.json.encode(_stored(value), order="sorted")
 
 
 def edited_since_creation(entry: ChangeRecord, entity: Entity, ignored: tuple[str, ...] = ()) -> list[str]:

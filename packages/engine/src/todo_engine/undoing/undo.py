@@ -16,9 +16,9 @@ from todo_engine.domain.query import Compare, equal, one_of
 from todo_engine.domain.records import evolve
 from todo_engine.domain.values import LARGEST_PAGE
 from todo_engine.runtime.work import Work
-from todo_engine.undoing.aftermath import UNDONE, Aftermath
+from todo_engine.undoing.aftermath import Aftermath
 from todo_engine.undoing.items import ItemReversals
-from todo_engine.undoing.reversal import edited_since_creation, reversal
+from todo_engine.undoing.reversal import UNDONE, edited_since_creation, reversal
 from todo_engine.workflow.editing import Editor
 from todo_engine.workflow.graph import Graph
 from todo_engine.workflow.plain import pointing_to, save_plain
@@ -47,7 +47,7 @@ class Undo:
         """`entries` are newest first."""
         self._work, self._entries = work, entries
         self._conflicts: dict[str, None] = {}
-        aftermath = Aftermath(work, Graph(work.ledger), entries)
+        self._aftermath = aftermath = Aftermath(work, Graph(work.ledger), entries)
         self._editor = Editor(work, rolls_up=aftermath.is_disturbed)
         self._items = ItemReversals(self._editor, aftermath, self._clash)
         self._originals: dict[int | None, dict[str, Any]] = defaultdict(dict)
@@ -140,9 +140,9 @@ class Undo:
             )
         else:
             values, clashes = reversal(entry, old, self._originals[pk])
-        if clashes:
-            self._clash(entry, f"its {', '.join(clashes)} has been changed since")
-        if clashes or not values:
+        if objection := self._aftermath.objection(entry, old, values, clashes):
+            self._clash(entry, objection)
+        if objection or not values:
             return False
         new = evolve(old, **values)
         try:
