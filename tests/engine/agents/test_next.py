@@ -107,3 +107,9 @@ def test_a_long_chain_breaks_nothing(todo):
     assert len(todo.plan.schedule(id=last[0]).critical_path) == len(todo.plan.schedule().waves) == 2_000
     assert todo.change.undo(of_correlation=applied.correlation_id).undone == 2_000
     assert todo.task.next().task.id == "WEB-1"
+
+
+def test_a_deleted_prerequisite_is_not_in_the_briefing(todo):
+    todo.plan.apply(items=[{"title": "a"}, {"title": "b", "depends_on": ["a"]}])
+    todo.task.delete(id="WEB-1")
+    assert todo.task.next().briefing.prerequisites == ()

@@ -33,6 +33,28 @@ def test_a_plan_nests_and_names_refs_in_any_order_and_can_claim_its_first_task(a
     assert (applied.next.task.id, agent.work_item.get(id="WEB-2").status) == ("WEB-4", "in_progress")
 
 
+def test_refs_may_be_numbers_and_null_stands_for_nothing(todo):
+    child = {"ref": None, "title": "Child", "parent": None, "children": None, "depends_on": 0}
+    items = [{"ref": 0, "title": "First"}, {"ref": 1, "title": "Second", "children": [child]}]
+    items.append({"ref": 2, "title": "Third", "parent": 1, "depends_on": [0]})
+    ids = todo.plan.apply(items=items).ids
+    for ref in ("Child", "2"):
+        task = todo.task.get(id=ids[ref])
+        assert (task.parent, task.depends_on) == (ids["1"], (ids["0"],))
+
+
+def test_a_ref_that_looks_like_an_id_means_the_plans_own_item(todo):
+    todo.task.create(title="Existing")
+    todo.plan.apply(items=[{"ref": "WEB-1", "title": "a"}, {"title": "b", "depends_on": ["WEB-1"]}])
+    assert todo.task.get(id="WEB-3").depends_on == ("WEB-2",)
+
+
+def test_a_plan_for_another_project_claims_its_next_task_there(todo):
+    todo.task.create(title="Here")
+    todo.project.create(key="API")
+    assert todo.plan.apply(items=[{"title": "There"}], project="API", claim_next=True).next.task.id == "API-1"
+
+
 def test_a_dry_run_gives_the_ids_and_writes_nothing(todo):
     before = todo.change.list().cursor
     tried = todo.plan.apply(items=CHECKOUT, name="checkout", dry_run=True, idempotency_key="k")

@@ -112,3 +112,11 @@ def test_a_forecast_is_seeded_and_uses_its_own_pace_where_it_has_one(todo, clock
         True,
         True,
     )
+
+
+def test_a_milestones_forecast_counts_the_tasks_under_its_stories(todo):
+    todo.milestone.create(name="M")
+    tasks = [{"title": "a", "children": [{"title": "b"}]}, {"title": "c", "milestone": "M"}]
+    todo.plan.apply(items=[{"title": "Story", "type": "story", "milestone": "M", "children": tasks}])
+    todo.task.create(title="Unrelated")
+    assert todo.plan.forecast(milestone="M").remaining_tasks == 3

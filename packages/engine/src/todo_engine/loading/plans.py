@@ -1,6 +1,6 @@
 """Applying a plan: nested items in, with every problem reported at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from attrs import frozen
@@ -96,7 +96,7 @@ def _entries(
     while pending:
         item, position, above = pending.pop()
         try:
-            given = read_mapping(item, "The item")
+            given = _as_meant(read_mapping(item, "The item"))
             fields, errors = fields_of(PlanItem).read_each(given, "An item")
             # A title that cannot be read is one problem, and not also a missing one.
             fields |= {"title": position} if "title" in given.keys() - fields.keys() else {}
@@ -106,11 +106,28 @@ def _entries(
         problems += [(ref, f"{error.message} {error.hint}") for error in errors]
         if "parent" in fields and is_none(fields["parent"]):
             fields["parent"] = None
-        if above is not None and fields.setdefault("parent", above) != above:
-            problems.append((ref, f"It is nested under {quoted(above)} and also names another parent."))
+        if above is not None:
+            if fields.get("parent") not in (None, above):
+                problems.append((ref, f"It is nested under {quoted(above)} and also names another parent."))
+            fields["parent"] = above
         children = fields.pop("children", ())
         pending += [(child, f"{ref}.children[{number}]", ref) for number, child in enumerate(children)][::-1]
         yield Entry(ref=ref, project=project, fields=fields)
+
+
+def _as_meant(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Models number their items, and write null for what an item lacks."""
+
+    def named(value: Any) -> Any:
+        return str(value) if type(value) is int else value
+
+    item = {
+        name: value for name, value in given.items() if value is not None or name not in ("ref", "children")
+    }
+    for name in item.keys() & {"ref", "parent", "depends_on"}:
+        value = item[name]
+        item[name] = [*map(named, value)] if isinstance(value, list | tuple) else named(value)
+    return item
 
 
 def _refusal(problems: Sequence[tuple[str, str]]) -> InvalidError:

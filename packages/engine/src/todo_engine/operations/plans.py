@@ -61,7 +61,8 @@ class Plans(Group):
         work = self._work
         work.is_dry_run = dry_run
         applied = apply_plan(work, items, name, project)
-        claimed = next_task(Editor(work), {}, claim=True) if claim_next and not dry_run else None
+        filters = {"project": (project,)} if project else {}
+        claimed = next_task(Editor(work), filters, claim=True) if claim_next and not dry_run else None
         return evolve(applied, dry_run=dry_run, next=claimed)
 
     @reads()

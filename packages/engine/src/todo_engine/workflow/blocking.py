@@ -73,6 +73,14 @@ def _bottom(work: Work, frontier: list[Item], graph: Graph) -> list[Item]:
     for _ in range(LONGEST_CHAIN):
         waiting = [pk for item in frontier for pk in (*item.ancestors, item.pk)]
         upstream = work.ledger.store.chain(waiting, upstream=True)
+        if work.identity.projects is not None and not all(
+            work.identity.sees(project)
+            for (project,) in work.ledger.store.values(
+                Item, ("project",), one_of("pk", upstream), LIVE, UNFINISHED
+            )
+        ):
+            # A leap would tell what a hidden item waits on.
+            return []
         ends = [
             one_of("pk", set(upstream) - set(waiting) or [each.pk for each in frontier]),
             LIVE,

@@ -10,7 +10,7 @@ from todo_engine.domain.forecasting import TRIALS, simulate_days
 from todo_engine.domain.items import UNFINISHED, Item
 from todo_engine.domain.query import Compare, equal
 from todo_engine.runtime.work import Work
-from todo_engine.workflow.selection import Selection
+from todo_engine.workflow.selection import Selection, with_descendants
 
 HISTORY_DAYS = 84
 FEWEST_TASKS, FEWEST_DAYS = 5, 3
@@ -39,9 +39,10 @@ def forecast(work: Work, selection: Selection, seed: int) -> Forecast:
         where = equal("facet", WHOLE_PROJECT), equal("project", selection.project), tasks, UNFINISHED
         remaining, own = store.aggregate(Tally, "sum", "amount", *where) or 0, Counter[date]()
     else:
-        remaining = store.count(Item, *selection.where, tasks, UNFINISHED)
+        selected = with_descendants(work, selection)
+        remaining = store.count(Item, *selected, tasks, UNFINISHED)
         recent = Compare("finished_at", ">=", datetime.combine(first, time(), UTC))
-        done = store.values(Item, ("finished_at",), *selection.where, tasks, equal("status", "done"), recent)
+        done = store.values(Item, ("finished_at",), *selected, tasks, equal("status", "done"), recent)
         own = Counter(at.date() for (at,) in done)
     if not remaining:
         return Forecast(of=selection.label, remaining_tasks=0, reason="It has no open task.")

@@ -1,6 +1,6 @@
 """When the open items can be done at the earliest, with as many hands as there is work for."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import ClassVar, NamedTuple
@@ -94,7 +94,7 @@ def schedule(
     nodes, links = _gather(work, selection)
     places = {node.pk: place for place, node in enumerate(nodes)}
     network = Network(
-        [places.get(node.parent or 0) for node in nodes],
+        [places.get(node.parent or 0) if work.identity.sees(node.project) else None for node in nodes],
         [
             (places[source], places[target])
             for source, target in links
@@ -179,9 +179,7 @@ def _gather(work: Work, selection: Selection) -> tuple[list[_Node], list[tuple[i
             LinkRecord, ("source", "target"), one_of("target", targets), equal("type", "blocks")
         )
         links += found
-        present = defaultdict[int | None, int](int)
-        for node in nodes.values():
-            present[node.parent] += node.status not in FINISHED and node.pk not in above
+        present = Counter(node.parent for node in wanted)
         short = [node.pk for node in wanted if node.open_children > present[node.pk]]
         sources = {source for source, _ in found if source not in nodes or source in above}
         wanted = read(one_of("pk", sources), LIVE, UNFINISHED) if sources else []

@@ -4,9 +4,9 @@ from datetime import date
 from typing import Annotated, NamedTuple
 
 from todo_engine.domain.errors import InvalidError
-from todo_engine.domain.items import LIVE, subtree
+from todo_engine.domain.items import LIVE, Item, subtree
 from todo_engine.domain.planning import MilestoneRecord, ReleaseRecord, SprintRecord
-from todo_engine.domain.query import Condition, equal
+from todo_engine.domain.query import Condition, equal, one_of
 from todo_engine.domain.values import Name
 from todo_engine.runtime.definition import ReadCall
 from todo_engine.runtime.work import Work
@@ -46,7 +46,26 @@ def select(work: Work, subject: Subject) -> Selection:
             due_date = plan.end_date if isinstance(plan, SprintRecord) else getattr(plan, "due_date", None)
             return Selection(plan.label, plan.project, [equal(kind.KIND, plan.pk), LIVE], due_date=due_date)
     project = work.project(key) if key else None
-    if item := work.item(item_id) if (item_id := subject.get("id")) else None if key else work.focus.item:
-        return Selection(item.key, item.project, [subtree(item), LIVE], is_item=True, due_date=item.due_date)
+    if item_id := subject.get("id"):
+        return _item_selection(work.item(item_id))
+    if work.focus.item and not project:
+        return _item_selection(work.focus.item)
     project = project or work.project(None)
     return Selection(project.key, project.pk, [equal("project", project.pk), LIVE], is_whole_project=True)
+
+
+def _item_selection(item: Item) -> Selection:
+    return Selection(item.key, item.project, [subtree(item), LIVE], is_item=True, due_date=item.due_date)
+
+
+def with_descendants(work: Work, selection: Selection) -> list[Condition]:
+    """A milestone that holds a story is not done before the story's tasks are, wherever those are put."""
+    if selection.is_item or selection.is_whole_project:
+        return selection.where
+    pks: set[int] = set()
+    where = selection.where
+    while rows := work.ledger.store.values(Item, ("pk", "child_count"), *where):
+        parents = [pk for pk, child_count in rows if child_count and pk not in pks]
+        pks.update(pk for pk, _ in rows)
+        where = [one_of("parent", parents), LIVE]
+    return [one_of("pk", pks)]
