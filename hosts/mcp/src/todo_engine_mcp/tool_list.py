@@ -101,9 +101,16 @@ def _tool(operation: Operation, schema: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "name": operation.name,
         "description": operation.summary,
-        "inputSchema": schema,
+        "inputSchema": _without_limits(schema),
         **({} if operation.writes or operation.name in MOVES_SESSION else _READ_ONLY),
     }
+
+
+def _without_limits(schema: Any) -> Any:
+    """They would cost bytes in every prompt, and a refusal names the limit."""
+    if not isinstance(schema, Mapping):
+        return schema
+    return {name: _without_limits(each) for name, each in schema.items() if name != "maxLength"}
 
 
 def _with_key(tool: Mapping[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,8 @@ STORED_OVERHEAD = 8
 # Scripts that are written without spaces: Thai, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
-_ASCII_WORD = re.compile(rf"([a-z0-9]{{1,{LONGEST_WORD}}})[a-z0-9]*")
+# Lowers the letters, and turns all but them and digits into spaces.
+_ASCII_WORDS = bytes(ord(each.lower() if each.isalnum() else " ") for each in map(chr, range(128))).ljust(256)
 _MENTION = re.compile(r"(?<![\w@])@(\w[\w.-]{0,200})")
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Letters whose accent is part of the character, so that decomposing leaves them as they are.
@@ -82,7 +83,9 @@ def fold(text: str) -> str:
 def words(text: str) -> tuple[str, ...]:
     """The distinct words of a text. Where a script has no spaces, each pair of characters is one."""
     if text.isascii():
-        return tuple(dict.fromkeys(_ASCII_WORD.findall(text.lower())))
+        found = tuple(dict.fromkeys(text.encode().translate(_ASCII_WORDS).decode().split()))
+        if max(map(len, found), default=0) <= LONGEST_WORD:
+            return found
     return tuple(dict.fromkeys(word[:LONGEST_WORD] for word in _split(text, for_query=False)))
 
 

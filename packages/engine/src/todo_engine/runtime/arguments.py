@@ -150,8 +150,13 @@ def _annotated(shape: Shape, notes: tuple[Any, ...]) -> Shape:
         if isinstance(note, str):
             shape = evolve(shape, schema=shape.schema | {"description": note})
         else:
-            shape = evolve(shape, read=_checked(shape.read, note))
+            shape = evolve(shape, read=_checked(shape.read, note), schema=shape.schema | _bound(shape, note))
     return shape
+
+
+def _bound(shape: Shape, rule: Limit | type[Filled]) -> dict[str, int]:
+    """A limit in bytes bounds the characters too."""
+    return {"maxLength": rule.most} if isinstance(rule, Limit) and shape.schema["type"] == "string" else {}
 
 
 def _checked(read: Reader, rule: Limit | type[Filled]) -> Reader:
