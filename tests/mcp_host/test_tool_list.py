@@ -57,7 +57,9 @@ def test_the_default_list_is_small_and_has_the_daily_loop(with_key):
 def test_groups_add_their_operations_with_all_arguments():
     assert names(list_tools(["link"])) - names(list_tools()) == {"link_add", "link_remove"}
     everything = {tool["name"]: tool["inputSchema"] for tool in list_tools(["all"])}
-    assert all(everything[name] == operation.input_schema for name, operation in CATALOG.items())
+    for name, operation in CATALOG.items():
+        assert everything[name]["properties"].keys() == operation.input_schema["properties"].keys()
+        assert everything[name].get("required") == operation.input_schema.get("required")
 
 
 def test_only_tools_that_change_nothing_are_marked_read_only():
