@@ -1,7 +1,8 @@
 """The REST API of todo-engine: a Litestar plugin, and the app that `todo-engine serve` runs."""
 
 from todo_engine_rest.app import Server, create_app
+from todo_engine_rest.exchange import without_keys
 from todo_engine_rest.plugin import TodoEnginePlugin
 from todo_engine_rest.settings import ServerSettings
 
-__all__ = ["Server", "ServerSettings", "TodoEnginePlugin", "create_app"]
+__all__ = ["Server", "ServerSettings", "TodoEnginePlugin", "create_app", "without_keys"]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from todo_engine_rest.exchange import without_keys
+from todo_engine_rest import without_keys
 
 REQUESTS = "todo_engine_rest.requests"
 
