@@ -1,0 +1,1 @@
+"""Reads other trackers' exports into todo-engine."""
