@@ -95,6 +95,37 @@ def test_a_key_can_be_read_only_or_held_to_some_projects(engine, todo):
             beyond()
 
 
+def test_a_read_only_key_is_named_as_the_reason_for_a_refusal(engine, todo):
+    with pytest.raises(ForbiddenError, match="this API key is read-only"):
+        engine.authenticate(key_for(todo, "alice", read_only=True)).task.create(title="No")
+
+
+def test_a_key_revokes_no_key_that_reaches_further(engine, todo):
+    todo.project.create(key="API")
+    todo.member.update(id="bob", projects=["API"])
+    limited = engine.authenticate(key_for(todo, "alice", projects=["API"]))
+    for projects in (None, ["WEB"], ["API", "WEB"]):
+        with pytest.raises(ForbiddenError, match="reaches projects"):
+            limited.api_key.revoke(id=todo.api_key.create(projects=projects).id)
+    for within in (limited.api_key.create(), todo.api_key.create(member="bob")):
+        assert limited.api_key.revoke(id=within.id).revoked_at
+
+
+def test_a_repeated_call_shows_nothing_of_a_project_that_the_caller_does_not_see(engine, todo):
+    todo.project.create(key="API")
+    task = todo.task.create(title="Hidden")
+    call = {"id": task.id, "priority": "high", "idempotency_key": "once"}
+    both = engine.authenticate(key_for(todo, projects=["API", "WEB"]))
+    first = both.task.update(**call)
+    assert engine.authenticate(key_for(todo)).task.update(**call) == first
+    with pytest.raises(ConflictError, match="more projects"):
+        engine.authenticate(key_for(todo, projects=["API"])).task.update(**call)
+    assert both.task.update(**call) == first
+    todo.member.update(id="bob", projects=["API"])
+    with pytest.raises(ConflictError, match="more projects"):
+        both.task.update(**call)
+
+
 def test_a_key_cannot_make_one_that_outlives_it(engine, todo, clock):
     end = clock.now + timedelta(days=1)
     remote = engine.authenticate(key_for(todo, expires_at=end))

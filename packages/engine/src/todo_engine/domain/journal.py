@@ -63,5 +63,7 @@ class Receipt(Record):
     fingerprint: str
     # The scope that the call used, if it used one.
     scope: str | None
+    # The projects that the caller saw, and so the result may show. None stands for all.
+    projects: tuple[int, ...] | None
     result: str
     created_at: datetime

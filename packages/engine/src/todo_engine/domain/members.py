@@ -1,6 +1,6 @@
 """People, agents and teams, and the rights of a caller."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from functools import cached_property
 from typing import ClassVar
@@ -120,8 +120,7 @@ class Identity:
 
     def covers(self, member: MemberRecord) -> bool:
         """It sees every project that `member` does."""
-        own = self.projects
-        return own is None or (member.projects is not None and own.issuperset(member.projects))
+        return self.sees_all(member.projects)
 
     def may_act_as(self, member: MemberRecord) -> bool:
         """It may hold that member's keys. An agent may not hold its person's, which carry more rights."""
@@ -129,6 +128,11 @@ class Identity:
 
     def sees(self, project: int) -> bool:
         return self.projects is None or project in self.projects
+
+    def sees_all(self, projects: Iterable[int] | None) -> bool:
+        """None stands for every project."""
+        own = self.projects
+        return own is None or (projects is not None and own.issuperset(projects))
 
 
 @frozen(slots=False, kw_only=True)

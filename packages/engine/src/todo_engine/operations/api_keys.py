@@ -8,7 +8,7 @@ from attrs import evolve
 
 from todo_engine.domain.api_keys import ApiKey, ApiKeyRecord, NewApiKey
 from todo_engine.domain.errors import ForbiddenError, InvalidError, NotFoundError, quoted
-from todo_engine.domain.members import MemberRecord
+from todo_engine.domain.members import Identity, MemberRecord
 from todo_engine.domain.query import Condition, equal
 from todo_engine.domain.records import as_uuid
 from todo_engine.domain.values import Name
@@ -90,7 +90,13 @@ class ApiKeys(Group):
         key = work.ledger.first(ApiKeyRecord, equal("uuid", as_uuid(id) or ""))
         if key is None:
             raise NotFoundError(f"There is no API key {quoted(id)}.", "api_key_list shows the ids.")
-        self._check_may_manage(work.roster.member(key.member))
+        owner = work.roster.member(key.member)
+        self._check_may_manage(owner)
+        if not work.identity.sees_all(Identity(owner, reach=key.projects).projects):
+            raise ForbiddenError(
+                "That key reaches projects that yours does not.",
+                "Use a key that reaches them, or ask an admin.",
+            )
         revoked = evolve(key, revoked_at=key.revoked_at or work.now)
         return work.show.one(ApiKey, work.roster.save(key, revoked, "revoked"))
 

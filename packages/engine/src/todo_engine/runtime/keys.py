@@ -33,7 +33,8 @@ def bad_context_key() -> UnauthorizedError:
 def bad_api_key() -> UnauthorizedError:
     return UnauthorizedError(
         "The API key is not valid: it is wrong, has expired or was revoked.",
-        "Send `Authorization: Bearer KEY`. An admin makes a key with `todo-engine api-key create MEMBER`.",
+        "Send `Authorization: Bearer KEY`. "
+        "An admin makes a key with `todo-engine api-key create --member NAME`.",
     )
 
 

@@ -150,8 +150,14 @@ class OperationPath:
 
 
 def _require_role(identity: Identity, operation: Operation, needed: Role) -> None:
-    if not grants(identity.role, needed):
+    if grants(identity.role, needed):
+        return
+    if identity.key and identity.key.read_only:
         raise ForbiddenError(
-            f"{operation.name} needs the {needed} role, and {identity.label} has the {identity.role} role.",
-            "Ask an admin to do it, or to change the role with member_update.",
+            f"{operation.name} needs the {needed} role, and this API key is read-only.",
+            f"Use a key that is not read-only, of a member with the {needed} role.",
         )
+    raise ForbiddenError(
+        f"{operation.name} needs the {needed} role, and {identity.label} has the {identity.role} role.",
+        "Ask an admin to do it, or to change the role with member_update.",
+    )

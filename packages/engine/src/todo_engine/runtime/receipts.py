@@ -20,7 +20,7 @@ KEPT_FOR = timedelta(days=1)
 def once(
     work: Work, operation: Operation, key: str, arguments: Mapping[str, Any], run: Callable[[], Any]
 ) -> Any:
-    ledger, oldest = work.ledger, work.now - KEPT_FOR
+    ledger, oldest, seen = work.ledger, work.now - KEPT_FOR, work.identity.projects
     owned_key, fingerprint = _digest([work.identity.pair, key]), _digest([operation.name, arguments])
     receipt = ledger.first(Receipt, equal("key", owned_key), Compare("created_at", ">", oldest))
     if receipt is None:
@@ -33,11 +33,18 @@ def once(
                 key=owned_key,
                 fingerprint=fingerprint,
                 scope=_scope(work) if work.has_used_scope else None,
+                projects=None if seen is None else tuple(sorted(seen)),
                 result=encoded,
                 created_at=work.now,
             )
         )
         return result
+    # Before the arguments are compared, or the answer would confirm a guess at them.
+    if not work.identity.sees_all(receipt.projects):
+        raise ConflictError(
+            f"The idempotency_key {quoted(key)} was used with rights to more projects than you have now.",
+            "That call took effect, but its result is not shown. For another call, use a new key.",
+        )
     if receipt.fingerprint != fingerprint or (receipt.scope is not None and receipt.scope != _scope(work)):
         raise ConflictError(
             f"The idempotency_key {quoted(key)} was used for a different call, or in another scope.",

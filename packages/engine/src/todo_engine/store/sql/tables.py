@@ -359,6 +359,7 @@ def _declare_bookkeeping(metadata: MetaData) -> None:
         *_required(Bytewise, "key"),
         *_required(Moment, "created_at"),
         *_optional(Text, "scope"),
+        *_optional(PKS, "projects"),
         *_required(Text, "fingerprint", "result"),
     )
     _index(receipt, "age", "created_at")

@@ -120,7 +120,7 @@ def upgrade() -> None:
         *required(number, "enterprise"),
         *required(bytewise, "key"),
         *required(moment, "created_at"),
-        *optional(sa.Text, "scope"),
+        *optional(sa.Text, "scope projects"),
         *required(sa.Text, "fingerprint result"),
         key="enterprise key",
     )
