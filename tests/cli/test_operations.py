@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from todo_engine import CATALOG, GROUPS, LARGEST_REQUEST, __version__
+from todo_engine import CATALOG, GROUPS, LARGEST_REQUEST, UnauthorizedError, __version__
 from todo_engine_cli.commands.examples import EXAMPLES
 from todo_engine_cli.dispatch import GROUPS_IN_HELP
 
@@ -36,6 +36,18 @@ def test_every_operation_works_as_a_command_and_so_does_every_example(cli, empty
     for line in lines:
         assert cli.example(line).out.strip()
     assert {" ".join(line.split()[:2]) for line in lines} == set(map(command_of, CATALOG.values()))
+
+
+def test_the_list_of_keys_shows_the_id_that_revokes_one(web):
+    made = web.json("api-key create --read-only --projects WEB --expires-at 2099-12-31")
+    assert f"    id: {made['id']}" in web.ok("api-key list").out.splitlines()
+
+
+def test_the_command_in_the_hint_for_a_bad_key_works(web, engine):
+    with pytest.raises(UnauthorizedError) as error:
+        engine.authenticate("wrong")
+    command = error.value.hint.split("`todo-engine ")[1].partition("`")[0]
+    assert web.json(command.replace("NAME", "bob"))["member"] == "bob"
 
 
 def test_the_first_page_of_help_names_every_group(cli):

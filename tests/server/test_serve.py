@@ -32,8 +32,11 @@ def test_the_printed_command_makes_a_key_from_another_terminal(database, own_hom
             http.send("GET", f"{API}/projects", headers={"Host": host}).status for host in hosts
         )
         assert (allowed, other >= 400) == (200, True)
+        http.send("GET", f"{API}/tasks/WEB-9", headers={"X-Correlation-Id": "refused-call"})
         assert server.stop() == 0
         assert any(record.get("correlation_id") == "first-call" for record in server.records)
+        refused = [each["level"] for each in server.records if each.get("correlation_id") == "refused-call"]
+        assert refused == ["warning", "info"]
         assert key not in server.log
 
 

@@ -28,6 +28,7 @@ PAGE_FIELDS = ("items", "total", "total_is_lower_bound", "next_cursor")
 # The user's own JSON, in which an empty value or a name such as `at` means nothing to us.
 VERBATIM = "metadata"
 CHANGES = "changes"
+API_KEY_FIELD = "last_used_at"
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MACHINE_ID = re.compile(r"(.*_)?id|uuid|session")
 _TIME_FIELD = re.compile(r"(.*_)?at|since")
@@ -101,15 +102,19 @@ def _table(records: Sequence[Record], width: int) -> list[str]:
         for name in names
         if _MACHINE_ID.fullmatch(name) and all(_UUID.fullmatch(row.get(name, "")) for row in rows)
     ]
+    # Nothing else names an API key. Its id goes below the row, where it is whole and can be copied.
+    needed = ["id"] if all(API_KEY_FIELD in record for record in records) else []
+    hidden = [name for name in hidden if name not in needed]
     names = [name for name in names if name not in hidden]
-    widths = _column_widths(names, rows, width)
+    widths = _column_widths([name for name in names if name not in needed], rows, width)
     below = [name for name in names if name not in widths]
     lines = _row({name: name.upper() for name in widths}, widths)
     for row in rows:
         lines += _row(row, widths)
         for name in below:
             if row.get(name):
-                lines += hanging(GAP * 2 + (f"{name}: " if len(below) > 1 else ""), row[name], width)
+                label = f"{name}: " if needed or len(below) > 1 else ""
+                lines += hanging(GAP * 2 + label, row[name], width)
     return lines + (wrapped(f"(--json also has {', '.join(hidden)})", width) if hidden else [])
 
 

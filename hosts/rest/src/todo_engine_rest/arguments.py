@@ -91,6 +91,6 @@ def read_arguments(
         put(arguments, "expected_version", version, "If-Match")
     if arguments.get("correlation_id"):
         exchange.correlate(arguments["correlation_id"])
-    elif operation.writes and "correlation_id" in shapes:
+    elif "correlation_id" in shapes:
         arguments["correlation_id"] = exchange.correlation_id
     return arguments

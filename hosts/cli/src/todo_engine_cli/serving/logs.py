@@ -19,6 +19,8 @@ class JsonFormatter(logging.Formatter):
             # Its message is already an object.
             return f'{{"level":"{level}",{record.getMessage()[1:]}'
         texts = {"logger": record.name, "message": record.getMessage()}
+        if correlation_id := getattr(record, "correlation_id", None):
+            texts["correlation_id"] = correlation_id
         if record.exc_info:
             texts["exception"] = self.formatException(record.exc_info)
         fields = {
