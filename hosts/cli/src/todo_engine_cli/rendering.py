@@ -42,7 +42,8 @@ def show(result: Record, *, as_json: bool) -> None:
 
 
 def render(result: Record, width: int) -> list[str]:
-    return _page(result, width) if {"items", "total"} <= result.keys() else _record(result, width)
+    lines = _page(result, width) if {"items", "total"} <= result.keys() else _record(result, width)
+    return lines or ["Nothing to show."]
 
 
 def change_line(change: Record) -> str:
