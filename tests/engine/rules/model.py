@@ -144,7 +144,8 @@ class Facts:
         offered = [
             node for node in self.nodes if self.ready(node) and node.assignee in (None, *caller.identity)
         ]
-        return min(offered, key=self._place_in_line, default=None)
+        own = [node for node in offered if node.holder and node.holder.identity == caller.identity]
+        return min(own or offered, key=self._place_in_line, default=None)
 
     def _place_in_line(self, node):
         urgency = PRIORITIES.index(self.urgency(node))
