@@ -1,6 +1,6 @@
 """PostgreSQL's own SQL."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import psycopg
@@ -8,7 +8,12 @@ from sqlalchemy import ColumnElement, Connection, Table, TableClause, Text, any_
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 from sqlalchemy.types import TypeDecorator
 
-from todo_engine.store.postgres.text_search import SCHEMA, PostgresTextSearch
+from todo_engine.store.postgres.text_search import (
+    LONG_PENDING_LIST,
+    SCHEMA,
+    SHORT_PENDING_LIST,
+    PostgresTextSearch,
+)
 from todo_engine.store.sql.statements import TENANT, Statements
 from todo_engine.store.sql.tables import declare_tables
 
@@ -40,6 +45,13 @@ class PostgresStatements(Statements):
         except psycopg.Error as error:
             raise exc.DBAPIError(statement, None, error) from error
         return True
+
+    def index_many(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
+        # Merging the rows into the index together takes half the time. The last one sets that off.
+        connection.exec_driver_sql(LONG_PENDING_LIST)
+        super().index_many(connection, rows[:-1])
+        connection.exec_driver_sql(SHORT_PENDING_LIST)
+        connection.execute(self.text_search.write, rows[-1])
 
     def upsert(self, table: Table) -> Any:
         return insert(table)

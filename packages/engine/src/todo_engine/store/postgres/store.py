@@ -18,7 +18,7 @@ from todo_engine.store.interface import ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
 from todo_engine.store.postgres.notifications import is_behind_pooler, listen, notify
 from todo_engine.store.postgres.statements import PostgresStatements
-from todo_engine.store.postgres.text_search import SCHEMA
+from todo_engine.store.postgres.text_search import SCHEMA, SHORT_PENDING_LIST
 from todo_engine.store.sql.store import OWNED, Mode, SqlStore
 from todo_engine.store.sql.transaction import SqlTransaction
 
@@ -84,7 +84,7 @@ class PostgresStore(SqlStore):
         local = f"SET LOCAL lock_timeout = '{self._timeout_setting}'; {PLANNING}"
         write = f"BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; {local}"
         durable = (
-            f"{write}; SELECT set_config('synchronous_commit', 'on', true) "
+            f"{write}; {SHORT_PENDING_LIST}; SELECT set_config('synchronous_commit', 'on', true) "
             "WHERE current_setting('synchronous_commit') = 'off'"
         )
         self._openings: dict[Mode, str] = {
@@ -117,6 +117,7 @@ class PostgresStore(SqlStore):
         if self._outer is None:
             transaction.lock()
             return
+        connection.exec_driver_sql(SHORT_PENDING_LIST)
         # The caller's transaction may have no lock timeout. Ours holds for this one wait.
         theirs = connection.scalar(select(func.current_setting("lock_timeout")))
         connection.execute(select(func.set_config("lock_timeout", self._timeout_setting, True)))

@@ -24,6 +24,9 @@ from todo_engine.store.sql.statements import TENANT
 from todo_engine.store.sql.text_search import TextSearch
 
 SCHEMA = "todo_engine"
+# Every search reads the index's whole list of pending rows, so writers keep it short.
+SHORT_PENDING_LIST = "SET LOCAL gin_pending_list_limit = '256kB'"
+LONG_PENDING_LIST = "SET LOCAL gin_pending_list_limit = '8MB'"
 SEARCH = table(
     "search", column("enterprise"), column("pk", Number), column("kind"), column("words"), schema=SCHEMA
 )
@@ -54,9 +57,7 @@ class PostgresTextSearch(TextSearch):
     ddl = (
         f"CREATE TABLE {SCHEMA}.search (enterprise bigint, pk bigint, kind text NOT NULL, "
         "words tsvector NOT NULL, PRIMARY KEY (enterprise, pk))",
-        # Every search reads the whole pending list, so it is kept short.
-        f"CREATE INDEX search_by_word ON {SCHEMA}.search USING gin (words) "
-        "WITH (gin_pending_list_limit = 256)",
+        f"CREATE INDEX search_by_word ON {SCHEMA}.search USING gin (words)",
         f"ALTER TABLE {SCHEMA}.search ALTER enterprise SET (n_distinct = 1)",
     )
     table = SEARCH
@@ -73,7 +74,7 @@ class PostgresTextSearch(TextSearch):
         )
 
     def row(self, enterprise: int, pk: int, text: SearchText) -> dict[str, Any]:
-        vector = " ".join(f"'{enterprise}_{word}'" for word in text.words)
+        vector = f"'{enterprise}_" + f"' '{enterprise}_".join(text.words) + "'"
         return {"tenant": enterprise, "entity": pk, "of": text.kind, "text": vector}
 
     def query(self, enterprise: int, condition: Matches, *, by_row: bool) -> str:

@@ -86,6 +86,11 @@ class Statements(ABC):
     def insert_many(self, connection: Connection, table: TableClause, rows: Iterable[Sequence[Any]]) -> bool:
         """Insert rows of the driver's own values in bulk. False if this driver has no way to."""
 
+    def index_many(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Add many new entities to the full-text index."""
+        if not self.insert_many(connection, self.text_search.table, (tuple(row.values()) for row in rows)):
+            connection.execute(self.text_search.write, rows)
+
     def split(
         self, kind: type[Record], where: Iterable[Condition], enterprise: int | None
     ) -> tuple[Shape, dict[str, Any]]:

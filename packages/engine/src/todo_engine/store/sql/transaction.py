@@ -159,12 +159,9 @@ class SqlTransaction:
     def index(self, texts: Mapping[int, SearchText], *, are_new: bool = False) -> None:
         search = self._statements.text_search
         rows = [search.row(self.tenant, pk, text) for pk, text in texts.items()]
-        values = (tuple(row.values()) for row in rows)
-        if rows and not (
-            are_new
-            and len(rows) >= BULK
-            and self._statements.insert_many(self.connection, search.table, values)
-        ):
+        if are_new and len(rows) >= BULK:
+            self._statements.index_many(self.connection, rows)
+        elif rows:
             self.connection.execute(search.write, rows)
 
     def chain(self, items: Collection[int], *, upstream: bool) -> list[int]:

@@ -409,10 +409,7 @@ def upgrade() -> None:
             "CREATE TABLE todo_engine.search (enterprise bigint, pk bigint, kind text NOT NULL, "
             "words tsvector NOT NULL, PRIMARY KEY (enterprise, pk))"
         )
-        op.execute(
-            "CREATE INDEX search_by_word ON todo_engine.search USING gin (words) WITH "
-            "(gin_pending_list_limit = 256)"
-        )
+        op.execute("CREATE INDEX search_by_word ON todo_engine.search USING gin (words)")
         op.execute("ALTER TABLE todo_engine.search ALTER enterprise SET (n_distinct = 1)")
     else:
         op.execute(
