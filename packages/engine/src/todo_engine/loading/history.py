@@ -1,5 +1,6 @@
 """Merges what another tracker has changed into an item, without overwriting later edits made here."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from todo_engine.domain import claims
@@ -10,9 +11,15 @@ from todo_engine.domain.query import Compare, equal
 from todo_engine.domain.records import evolve
 from todo_engine.domain.transitions import with_status
 from todo_engine.loading.creation import past_comment
-from todo_engine.loading.entries import Entry
+from todo_engine.loading.entries import Entry, PastComment
+from todo_engine.loading.sources import Person, Source, SourceComment
+from todo_engine.loading.surroundings import Surroundings
+from todo_engine.loading.tidying import clean, in_utc, parts_of
+from todo_engine.runtime.arguments import fields_of
 from todo_engine.runtime.ledger import journalled_difference
+from todo_engine.runtime.work import Work
 from todo_engine.workflow.editing import Editor
+from todo_engine.workflow.inputs import ItemEdit
 from todo_engine.workflow.item_fields import edited
 
 
@@ -55,3 +62,24 @@ def merge_history(
         editor.add_comment(item, past_comment(work, item, comment))
     editor.propagation.settle()
     return kept
+
+
+def amend_item(work: Work, item: Item, fields: Mapping[str, Any], comments: Sequence[SourceComment]) -> Item:
+    """Write what a sync has already merged. The other tracker's status stands, and no parent follows it."""
+    around, editor = Surroundings(work, Source(format="")), Editor(work, rolls_up=lambda parent: False)
+    values = dict(fields)
+    if values.get("assignee"):
+        values["assignee"] = around.member(Person(values["assignee"]))
+    if values.get("milestone"):
+        named = {"milestone": values["milestone"]}
+        around.build([Entry(ref=item.key, project=work.roster.projects[item.project], fields=named)])
+        values |= named
+    if values:
+        item = editor.update(
+            item, fields_of(ItemEdit).read(values, "An item") | {"force": True, "take_over": True}
+        )
+    for comment in comments:
+        author, at = around.member(comment.author), in_utc(comment.at) or work.now
+        for part in filter(str.strip, parts_of(clean(comment.body))):
+            editor.add_comment(item, past_comment(work, item, PastComment(author, part, at)))
+    return editor.settled(item)

@@ -54,8 +54,9 @@ def import_source(
             entry.fields.setdefault("level", "task")
         entries.append(entry)
     around.build(entries)
-    name = _source_name(work, f"import:{source.format}:{home.pk if home else 'split'}:", entries)
-    _adopt_by_uuid(work, name, entries)
+    prefix = f"import:{source.format}:{home.pk if home else 'split'}:"
+    if name := None if source.is_paired else _source_name(work, prefix, entries):
+        _adopt_by_uuid(work, name, entries)
     done = iter(range(1, total + 1))
     outcome = Loader(work, name, keeps_history=True).load(
         entries, lambda: progress(next(done), total) if progress else None

@@ -69,6 +69,8 @@ class Source:
     warnings: list[str] = Factory(list)
     # When the file was saved. It tells an older file from a newer one where the records have no times.
     saved_at: datetime | None = None
+    # The caller pairs records with items itself, by their UUIDs. Each is then new, and none is remembered.
+    is_paired: bool = False
 
 
 @frozen(kw_only=True)

@@ -6,15 +6,18 @@ from contextlib import contextmanager
 from typing import Annotated, Any, Unpack
 
 from todo_engine.domain.errors import ForbiddenError
+from todo_engine.domain.item_views import WorkItem
 from todo_engine.domain.origins import Bookmark
 from todo_engine.domain.query import AnyOf, equal, one_of
 from todo_engine.domain.values import Name
 from todo_engine.loading.exports import read_export, write_export
+from todo_engine.loading.history import amend_item
 from todo_engine.loading.imports import Progress, import_source
 from todo_engine.loading.restoring import as_source, restore_enterprise
-from todo_engine.loading.sources import ImportReport, Source
+from todo_engine.loading.sources import ImportReport, Source, SourceComment
 from todo_engine.runtime.arguments import AsGiven, read_text
 from todo_engine.runtime.definition import Group, ReadCall, reads, writes
+from todo_engine.workflow.showing import whole_item
 
 
 @contextmanager
@@ -52,6 +55,22 @@ class Transfers(Group):
         self._work.is_dry_run = dry_run
         with _without_collecting():
             return import_source(self._work, source, project, split=split, progress=progress)
+
+    @writes()
+    def amend(
+        self,
+        *,
+        id: Name,
+        fields: Annotated[Mapping[str, Any], AsGiven] | None = None,
+        comments: Annotated[Sequence[SourceComment], AsGiven] = (),
+        **_: Unpack[ReadCall],
+    ) -> WorkItem:
+        """Bring another tracker's edits and comments to one item. `fields` are `work_item_update`'s.
+
+        As in an import, its status stands, and the people and the milestone are made as they are named.
+        """
+        work = self._work
+        return whole_item(work, amend_item(work, work.item(id), fields or {}, comments))
 
     @reads()
     def export(
