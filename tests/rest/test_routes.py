@@ -21,6 +21,12 @@ def test_the_url_names_the_project(api, todo):
     assert api.request("PATCH", "/tasks/APP-1", json={"id": "APP-2"}).status_code == 400
 
 
+def test_only_a_project_stands_for_the_urls_key(api, todo):
+    story = todo.work_item.create(title="Checkout", type="story")
+    for key in ("%2F", story.id, todo.enterprise.get().slug):
+        assert api.request("GET", f"/projects/{key}/tasks").status_code == 404, key
+
+
 def test_a_project_may_have_its_enterprises_name(http, engine):
     slug = f"s{uuid4().hex[:7]}"
     todo = Acme.create(engine, slug).connect()

@@ -6,7 +6,7 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 
-from todo_engine import InvalidError, Operation, choices_hint
+from todo_engine import InvalidError, NotFoundError, Operation, choices_hint
 from todo_engine_rest.etags import expected_version
 from todo_engine_rest.exchange import Exchange
 
@@ -59,6 +59,9 @@ def put(values: dict[str, Any], name: str, value: Any, source: str) -> None:
 
 def put_project(values: dict[str, Any], key: str) -> None:
     """Make the path's project the scope."""
+    # A scope may also be a path or an item's id, and here it may not.
+    if not key.isidentifier():
+        raise NotFoundError(f"There is no project {key[:80]!r}.", "GET /projects lists the keys.")
     # In lower case, a key that is also the enterprise's slug would mean the enterprise.
     key = key.upper()
     # A project argument wins over the scope, so it must not name another.
