@@ -8,7 +8,7 @@ from typing import Any, cast
 from todo_engine.domain.counts import FACETS, WHOLE_PROJECT, Tally
 from todo_engine.domain.item_views import ItemRow
 from todo_engine.domain.items import LIVE, Item, ItemBrief
-from todo_engine.domain.query import Compare, Condition, EachOf, Matches, equal
+from todo_engine.domain.query import Compare, Condition, EachOf, Matches, equal, one_of
 from todo_engine.domain.values import PRIORITIES, STATUS_ORDER, Status
 from todo_engine.runtime.paging import MANY, Page, PageCall, page_size, read_page
 from todo_engine.runtime.work import Work
@@ -42,7 +42,10 @@ def list_items(work: Work, given: Mapping[str, Any]) -> Page[ItemRow]:
     others = where[:-1] if words else where
     # Each run would gather the matches anew, unless it tests its own rows.
     counts = None if filters.get("deleted") or (words and not words.by_row) else _counts(work, others)
-    runs = _runs(work, filters, counts, are_exact=not words) if counts and counts.total() > FEW else ()
+    runs = _runs(work, filters, counts, are_exact=not words) if counts and counts.total() > FEW else []
+    if not runs and (counts or "priority" in filters):
+        # The indexes have the status before the other filters, and are passed over unless it is named.
+        runs = [one_of("status", [each for each in STATUS_ORDER if counts is None or counts[each]])]
     total = None if counts is None else counts.total()
     if words:
         total = MANY if _are_on(others, INDEXED_WITH_WORDS) else None
