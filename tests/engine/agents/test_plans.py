@@ -231,3 +231,11 @@ def test_a_nearly_matching_title_succeeds_and_names_the_match(todo, title, match
     expected = {title: ("WEB-1",)} if matches else None
     assert todo.plan.apply(items=[{"title": title}], dry_run=True).similar == expected
     assert [each.id for each in todo.task.create(title=title).similar] == ["WEB-1"] * matches
+
+
+def test_a_plan_can_drop_an_outside_prerequisite_that_has_been_deleted(todo):
+    outside = todo.task.create(title="Outside")
+    todo.plan.apply(name="q", items=[{"ref": "z", "title": "Inside", "depends_on": [outside.id]}])
+    todo.task.delete(id=outside.id)
+    todo.plan.apply(name="q", items=[{"ref": "z", "title": "Renamed", "depends_on": []}])
+    assert [row.title for row in todo.task.list(ready=True).items] == ["Renamed"]

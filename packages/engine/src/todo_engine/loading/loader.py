@@ -122,6 +122,9 @@ class Loader:
             raise NotFoundError(f"There is no item {quoted(name)}.")
         return self._work.item(name)
 
+    def _is_deleted(self, name: str) -> bool:
+        return not self._work.item(name, or_deleted=True).live
+
     def _drop_dangling(self, entry: Entry) -> None:
         fields = entry.fields
 
@@ -208,6 +211,8 @@ class Loader:
             ):
                 continue
             with self._trying(entry):
+                if not exists and name not in self.outcome.items and self._is_deleted(name):
+                    continue
                 own, other = self._item(entry.ref), self._item(name)
                 source, target = (other, own) if kind == "blocks" else (own, other)
                 self.editor.try_link(LinkRecord(source=source.pk, type=kind, target=target.pk), exists=exists)
