@@ -35,6 +35,22 @@ def test_a_schedule_has_dates_slack_waves_and_the_due_dates_that_cannot_be_met(t
     assert [(each.id, each.finish_date) for each in schedule.late] == [("WEB-5", date(2027, 3, 8))]
 
 
+def test_a_row_names_its_parent_and_the_open_prerequisites_that_the_caller_sees(acme, todo):
+    todo.project.create(key="OPS")
+    todo.member.update(id="bob", projects=["WEB"])
+    hidden = todo.task.create(title="Hidden", project="OPS")
+    story = todo.work_item.create(title="Story", type="story")
+    first, done = todo.task.create(title="First"), todo.task.create(title="Done", status="done")
+    last = todo.task.create(title="Last", parent=story.id, depends_on=[first.id, done.id, hidden.id])
+    row = next(each for each in acme.connect("bob").plan.schedule().items if each.id == last.id)
+    assert (row.status, row.parent, row.depends_on) == ("todo", story.id, (first.id,))
+
+
+def test_a_page_of_a_schedule_holds_up_to_500_rows(todo):
+    todo.plan.apply(items=[{"title": f"Task {n}"} for n in range(501)])
+    assert [len(todo.plan.schedule(**limit).items) for limit in ({}, {"limit": 1_000})] == [100, 500]
+
+
 def test_a_part_takes_in_what_it_waits_on_and_no_more(todo):
     todo.milestone.create(name="Beta", due_date="2027-03-02")
     inside = [{"title": "Wanted", "milestone": "Beta"}, {"title": "Sibling", "estimate_hours": 80}]

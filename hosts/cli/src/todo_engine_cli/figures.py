@@ -12,6 +12,8 @@ ONLY_IF_ANY = ("carried_over", "carried_points")
 NOT_IN_ROWS = ("started_at", "completed_at")
 # A scheduled row has its dates, and an estimate that is only the default stands in brackets.
 IN_THE_DATES = ("earliest_start", "earliest_finish", "estimate_is_default")
+# The waves and the critical path already say how its items hang together.
+FOR_CHARTS = ("status", "parent", "depends_on")
 
 
 def condensed(record: Record, *, in_row: bool = False) -> dict[str, Any]:
@@ -33,7 +35,7 @@ def condensed(record: Record, *, in_row: bool = False) -> dict[str, Any]:
             value = [{"wave": number, "items": ids} for number, ids in enumerate(value, 1)]
         elif name == "critical_path":
             value = " -> ".join(value)
-        elif name in IN_THE_DATES and in_row and "slack" in record:
+        elif name in (*IN_THE_DATES, *FOR_CHARTS) and in_row and "slack" in record:
             value = None
         elif name == "estimate_hours" and record.get("estimate_is_default"):
             value = f"({value:g})"

@@ -23,7 +23,7 @@ from todo_engine.domain.errors import (
 from todo_engine.domain.item_views import Comment, Completion, ItemDetail, ItemRow, Link, NextTask, WorkItem
 from todo_engine.domain.journal import Change
 from todo_engine.domain.members import Member
-from todo_engine.domain.planning import Document, Milestone, Release, Sprint
+from todo_engine.domain.planning import Document, Milestone, Release, Remaining, Sprint
 from todo_engine.domain.projects import Project
 from todo_engine.domain.sessions import Scope
 from todo_engine.domain.values import (
@@ -51,7 +51,7 @@ from todo_engine.store.interface import ProjectStore
 from todo_engine.undoing.undo import Undone
 from todo_engine.workflow.forecast import Forecast
 from todo_engine.workflow.reporting import ProjectReport
-from todo_engine.workflow.schedule import Schedule
+from todo_engine.workflow.schedule import Schedule, Scheduled
 from todo_engine.workflow.searching import Hit
 
 if TYPE_CHECKING:
@@ -101,9 +101,11 @@ __all__ = [
     "ProjectStore",
     "RateLimitedError",
     "Release",
+    "Remaining",
     "Resource",
     "Role",
     "Schedule",
+    "Scheduled",
     "Scope",
     "Settings",
     "Source",

@@ -19,7 +19,7 @@ from todo_engine.workflow.editing import Editor
 from todo_engine.workflow.forecast import Forecast, forecast
 from todo_engine.workflow.inputs import ClaimNext, InProject
 from todo_engine.workflow.picking import next_task
-from todo_engine.workflow.schedule import Schedule, schedule
+from todo_engine.workflow.schedule import MOST_ROWS, Schedule, schedule
 from todo_engine.workflow.selection import Subject, select
 
 
@@ -72,7 +72,7 @@ class Plans(Group):
         start_date: Annotated[date | str | None, "YYYY-MM-DD; by default today."] = None,
         default_estimate_hours: Annotated[float, "For items without an estimate. By default 8."] = 8,
         hours_per_day: Annotated[float, "By default 8."] = 8,
-        limit: Annotated[int, "How many of `items` to show: 100 at most."] = LARGEST_PAGE,
+        limit: Annotated[int, "How many of `items` to show: 100 by default, 500 at most."] = LARGEST_PAGE,
         offset: int = 0,
         **subject: Unpack[Subject],
     ) -> Schedule:
@@ -85,7 +85,7 @@ class Plans(Group):
             raise InvalidError(
                 f"hours_per_day cannot be {hours_per_day:g}.", "Give a number above 0, up to 24."
             )
-        work, page = self._work, slice(offset, offset + min(limit, LARGEST_PAGE))
+        work, page = self._work, slice(offset, offset + min(limit, MOST_ROWS))
         assert not isinstance(start_date, str)
         return schedule(
             work,

@@ -24,16 +24,21 @@ from todo_engine.runtime.work import Work
 from todo_engine.workflow.selection import Selection
 
 MOST_SCHEDULED = 25_000
+MOST_ROWS = 500
 
 
 @frozen(kw_only=True)
 class Scheduled:
     """`earliest_start`, `earliest_finish` and `slack` are in working days from the schedule's start."""
 
-    SPARSE: ClassVar[tuple[str, ...]] = ("estimate_is_default",)
+    SPARSE: ClassVar[tuple[str, ...]] = ("estimate_is_default", "parent", "depends_on")
 
     id: str
     title: str
+    status: Status
+    parent: str | None = None
+    # Its own unfinished prerequisites, without those that the caller may not see.
+    depends_on: tuple[str, ...] = ()
     # None for an item that only groups others.
     estimate_hours: float | None
     estimate_is_default: bool = False
@@ -93,14 +98,13 @@ def schedule(
 ) -> Schedule:
     nodes, links = _gather(work, selection)
     places = {node.pk: place for place, node in enumerate(nodes)}
-    network = Network(
-        [places.get(node.parent or 0) if work.identity.sees(node.project) else None for node in nodes],
-        [
-            (places[source], places[target])
-            for source, target in links
-            if source in places and nodes[places[source]].status not in FINISHED
-        ],
-    )
+    parents = [places.get(node.parent or 0) if work.identity.sees(node.project) else None for node in nodes]
+    waits = [
+        (places[source], places[target])
+        for source, target in links
+        if source in places and nodes[places[source]].status not in FINISHED
+    ]
+    network = Network(parents, waits)
     shown = [node.status not in FINISHED and work.identity.sees(node.project) for node in nodes]
     hours = [_hours(node, default_hours, is_shown) for node, is_shown in zip(nodes, shown, strict=True)]
     waking = (max(filter(None, (node.start_date, node.wakes_on)), default=None) for node in nodes)
@@ -135,7 +139,7 @@ def schedule(
         waves=tuple(tuple(waves[number]) for number in sorted(waves) if number),
         late=tuple(late[:LARGEST_PAGE]),
         late_count=len(late),
-        items=tuple(_rows(work, listed[page], nodes, hours, timing, first_day)),
+        items=tuple(_rows(work, listed[page], nodes, waits, hours, timing, first_day)),
         total=len(listed),
     )
 
@@ -206,16 +210,24 @@ def _rows(
     work: Work,
     places: Sequence[int],
     nodes: Sequence[_Node],
+    waits: Iterable[tuple[int, int]],
     hours: Sequence[float | None],
     timing: Timing,
     first_day: date,
 ) -> Iterable[Scheduled]:
     titles = {each.pk: each.title for each in work.show.briefs(nodes[n].pk for n in places)}
+    keys, awaited = {node.pk: node.key for node in nodes}, defaultdict(list)
+    for source, target in waits:
+        if work.identity.sees(nodes[source].project):
+            awaited[target].append(nodes[source].key)
     for n in places:
         start = starting_day(first_day, timing.starts[n])
         yield Scheduled(
             id=nodes[n].key,
             title=titles[nodes[n].pk],
+            status=nodes[n].status,
+            parent=keys.get(nodes[n].parent or 0),
+            depends_on=tuple(awaited.get(n, ())),
             estimate_hours=hours[n],
             estimate_is_default=hours[n] is not None and nodes[n].estimate_hours is None,
             earliest_start=round(timing.starts[n], 4),
