@@ -41,8 +41,8 @@ def import_source(
     )
     splits = splits or (key is None and split and bool(source.projects))
     home = None if splits else work.project(key)
-    for name in source.projects:
-        around.describe(home or around.project(name), name)
+    for key in source.projects:
+        around.describe(home or around.project(key), key)
     parents = {item.parent for item in source.items if item.parent}
     entries = []
     for item, ref in zip(source.items, _refs(source.items, warnings), strict=True):
