@@ -1,0 +1,184 @@
+"""Recognises a file or a folder, and hands it to its reader."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from todo_engine import ImportReport, InvalidError, Source, Todo, choices_hint
+from todo_engine_importers.dates import DateOrder
+from todo_engine_importers.files import check_size, fault, read_text
+from todo_engine_importers.json_records import JsonRecords
+from todo_engine_importers.readers import (
+    beads,
+    github,
+    jira,
+    linear,
+    spreadsheet,
+    taskmaster,
+    taskwarrior,
+    todotxt,
+)
+from todo_engine_importers.tables import Table, csv_table
+
+_OWN = "todo-engine"
+# In the order in which they are tried.
+_JSON_READERS = {"taskmaster": taskmaster, "github": github, "taskwarrior": taskwarrior, "beads": beads}
+_TABLE_READERS = {"jira": jira, "linear": linear, "spreadsheet": spreadsheet}
+FORMATS: tuple[str, ...] = (*sorted((*_JSON_READERS, *_TABLE_READERS, "backlogmd", "todotxt")), _OWN)
+
+# Where each tool keeps its data, from the repository or from the tool's own folder.
+_PLACES = {
+    "backlogmd": ("backlog", ".backlog", "."),
+    "beads": (".beads/issues.jsonl", ".beads/beads.jsonl", "issues.jsonl", "beads.jsonl"),
+    "taskmaster": (".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"),
+    "todotxt": ("todo.txt",),
+}
+_OWN_START = re.compile(rb'\s*\{[^\n]*"format"\s*:\s*"todo-engine"')
+_JSON_START = re.compile(r"\s*(\{|\[\s*([\[\]{]|\Z))")
+_CONTROL = re.compile("[\0-\x08\x0e-\x19]")
+_FORMAT_HINT = f"Formats: {', '.join(FORMATS)}. A table needs a title column. --format names the format."
+
+
+def import_path(
+    todo: Todo,
+    path: str | PathLike[str],
+    *,
+    format: str | None = None,
+    project: str | None = None,
+    split: bool = False,
+    dry_run: bool = False,
+    date_order: str | None = None,
+    encoding: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **call: Any,
+) -> ImportReport:
+    """Import another tracker's file or folder, or an export of our own. All or nothing.
+
+    `date_order` is "dmy" or "mdy". `call` takes `scope` and `correlation_id`.
+    """
+    call |= {"project": project, "dry_run": dry_run, "progress": progress}
+    path = Path(path)
+    with _opening(path):
+        if format == _OWN or (format is None and path.is_file() and _OWN_START.match(_head(path))):
+            with path.open("rb") as lines:
+                return todo.transfer.load_export(lines=lines, **call)
+    source = read_source(path, format=format, date_order=date_order, encoding=encoding)
+    return todo.transfer.load(source=source, split=split, **call)
+
+
+def read_source(
+    path: str | PathLike[str],
+    *,
+    format: str | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+) -> Source:
+    """The records in another tracker's file or folder, for `todo.transfer.load`."""
+    if format is not None and format not in FORMATS:
+        raise InvalidError(f"There is no format {format!r}.", choices_hint(format, FORMATS))
+    order: DateOrder | None = next((each for each in get_args(DateOrder) if each == date_order), None)
+    if order != date_order:
+        raise InvalidError(f"There is no date order {date_order!r}.", "It is dmy or mdy.")
+    path = Path(path)
+    with _opening(path):
+        if path.is_dir():
+            from todo_engine_importers.readers import backlogmd
+
+            format, path = _find_in(path, format, backlogmd.recognises)
+            if format == "backlogmd":
+                return backlogmd.read(path, encoding)
+        source = _read_file(path, format, order, encoding)
+        source.saved_at = source.saved_at or datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        return source
+
+
+@contextmanager
+def _opening(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InvalidError(
+            f"{error.filename or path} cannot be opened: {error.strerror}.", "Check the path."
+        ) from None
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1024)
+
+
+def _find_in(folder: Path, format: str | None, is_backlog: Callable[[Path], bool]) -> tuple[str, Path]:
+    found: dict[str, Path] = {}
+    for name, places in _PLACES.items():
+        fits = is_backlog if name == "backlogmd" else Path.is_file
+        if format in (None, name) and (path := next(filter(fits, map(folder.joinpath, places)), None)):
+            found[name] = path
+    if len(found) > 1:
+        raise InvalidError(f"The folder holds {' and '.join(found)}.", "Choose one with --format.")
+    if not found:
+        raise InvalidError(f"The folder holds none of {format or ', '.join(_PLACES)}.", "Name the file.")
+    return found.popitem()
+
+
+def _read_file(path: Path, format: str | None, order: DateOrder | None, encoding: str | None) -> Source:
+    if not path.is_file():
+        raise InvalidError(f"There is no file or folder {path}.", "Check the path.")
+    head = _head(path)
+    if format == "backlogmd":
+        raise InvalidError("Backlog.md is a folder, and this is a file.", "Name the folder.")
+    if format == _OWN or _OWN_START.match(head):
+        raise InvalidError("An export of todo-engine is not read into records.", "Use import_path.")
+    if head.startswith(b"PK\3\4"):
+        from todo_engine_importers.workbooks import workbook_table
+
+        check_size(path.stat().st_size)
+        return _read_table(workbook_table(path, order), format)
+    text = read_text(path, encoding)
+    if control := _CONTROL.search(text, 0, 16):
+        raise fault(
+            text.count("\n", 0, control.start()) + 1,
+            "it is not text",
+            "Unpack an archive, save a workbook as xlsx, or give --encoding.",
+        )
+    if format in _JSON_READERS or (format is None and _JSON_START.match(text)):
+        return _read_json(JsonRecords(text), format)
+    if format == "todotxt" or (format is None and todotxt.is_named(path.name)):
+        return todotxt.read(text)
+    if not text.strip():
+        raise fault(1, "it is empty", "Export it again.")
+    table = csv_table(text, order)
+    if not table and not format and path.suffix.lower() not in (".csv", ".tsv") and todotxt.recognises(text):
+        return todotxt.read(text)
+    return _read_table(table, format)
+
+
+def _read_json(records: JsonRecords, format: str | None) -> Source:
+    first = next(iter(records), None)
+    if first is None:
+        return Source(format=format or "github", warnings=["The file has no records."])
+    format = format or next((name for name, each in _JSON_READERS.items() if each.recognises(first)), None)
+    if format is None:
+        keys = ", ".join(list(first)[:8])[:200]
+        raise InvalidError(records.fault(f"no known format has the keys {keys}").message, _FORMAT_HINT)
+    try:
+        source: Source = _JSON_READERS[format].read(records)
+    except (AttributeError, TypeError, KeyError, RecursionError) as error:
+        # Readers trust the shape of nested values, which is quicker and shorter than checking each.
+        raise records.fault(f"the record is not in the shape that {format} writes ({error})") from error
+    return source
+
+
+def _read_table(table: Table | None, format: str | None) -> Source:
+    if table is None:
+        raise fault(1, "it is in no known format, and has no header with a title column", _FORMAT_HINT)
+    format = format or (
+        "jira" if jira.recognises(table) else "linear" if linear.recognises(table) else "spreadsheet"
+    )
+    if format not in _TABLE_READERS:
+        raise fault(1, f"it is a workbook, and not {format}", _FORMAT_HINT)
+    source: Source = _TABLE_READERS[format].read(table)
+    return source

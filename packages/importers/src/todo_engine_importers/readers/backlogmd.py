@@ -1,0 +1,155 @@
+"""A Backlog.md folder: one Markdown file a task, with milestones, documents and decisions beside them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from todo_engine import InvalidError, Source, SourceComment, SourceItem, SourceProject, TooLargeError
+from todo_engine_importers.drafts import Draft, as_comment, as_text
+from todo_engine_importers.files import check_count, check_size, read_text
+from todo_engine_importers.front_matter import read_mapping, split_front_matter
+
+# With the label that each gives. Live tasks come first, as links go to the first of two with one id.
+_TASK_FOLDERS = {
+    "tasks": None,
+    "completed": None,
+    "drafts": "draft",
+    "archive/tasks": "archived",
+    "archive/drafts": "archived",
+}
+_DOCUMENT_FOLDERS = {"docs": "note", "decisions": "decision"}
+_MARKER = re.compile(r"^<!-- [A-Z_:]+:(?:BEGIN|END) -->\n?", re.MULTILINE)
+_CRITERIA = re.compile(
+    r"(?:^## Acceptance Criteria\s*)?<!-- AC:BEGIN -->(.*?)(?:<!-- AC:END -->|\Z)"
+    r"|^## Acceptance Criteria[^\n]*\n(.*?)(?=^## |\Z)",
+    re.MULTILINE | re.DOTALL | re.IGNORECASE,
+)
+_CHECKBOX = re.compile(r"^[ \t]*[-*] \[[ xX]\] .*\n?", re.MULTILINE)
+_COMMENTS = re.compile(
+    r"(?:^## Comments\s*)?<!-- COMMENTS:BEGIN -->(.*?)(?:<!-- COMMENTS:END -->|\Z)", re.MULTILINE | re.DOTALL
+)
+_COMMENT = re.compile(r"((?:^\w+: .*\n)*)^---\n((?s:.*?))^---$", re.MULTILINE)
+
+
+def recognises(folder: Path) -> bool:
+    return any(next(_files(folder / name), None) for name in _TASK_FOLDERS) or (
+        (folder / "config.yml").is_file() and (folder / "tasks").is_dir()
+    )
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    return (path for path in folder.rglob("*.md") if path.is_file() and not path.name.startswith("."))
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidError, TooLargeError) as error:
+        raise type(error)(f"{path.parent.name}/{path.name}: {error.message}", error.hint) from None
+
+
+def _pages(folder: Path, encoding: str | None) -> Iterator[tuple[Path, dict[str, Any], str]]:
+    for path in sorted(_files(folder), key=lambda each: (_numbers(each.name.partition(" ")[0]), each)):
+        with _naming(path):
+            front, body = split_front_matter(read_text(path, encoding))
+        if front or path.name.lower() != "readme.md":
+            yield path, front, body
+
+
+def _numbers(id: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d{1,18}", id)))
+
+
+def read(folder: Path, encoding: str | None) -> Source:
+    files = [path for name in _TASK_FOLDERS for path in _files(folder / name)]
+    check_count(files)
+    check_size(sum(path.stat().st_size for path in files), "The folder")
+    source, config = Source(format="backlogmd"), {}
+    if (path := folder / "config.yml").is_file():
+        with _naming(path):
+            config = read_mapping(read_text(path, encoding))
+    milestones = {
+        as_text(front.get("id")): {"name": as_text(front["title"]), "description": _prose(body)}
+        for name in ("archive/milestones", "milestones")
+        for _, front, body in _pages(folder / name, encoding)
+        if front.get("title")
+    }
+    documents = [
+        {"title": as_text(front.get("title")) or path.stem, "kind": kind, "body": body.strip()}
+        for name, kind in _DOCUMENT_FOLDERS.items()
+        for path, front, body in _pages(folder / name, encoding)
+    ]
+    key = as_text(config.get("task_prefix")).upper() or as_text(config.get("project_name")) or "TASK"
+    source.projects[key] = SourceProject(
+        fields={"name": as_text(config.get("project_name")) or key},
+        parts={"milestone": list(milestones.values()), "document": documents},
+    )
+    for name, label in _TASK_FOLDERS.items():
+        for path, front, body in _pages(folder / name, encoding):
+            id, _, title = path.stem.partition(" - ")
+            draft = Draft(front, front.pop("id", id), front.pop("title", title or id), source.warnings)
+            draft.item.project = key
+            milestone = draft.text("milestone")
+            draft.put("milestone", milestones[milestone]["name"] if milestone in milestones else milestone)
+            draft.add("labels", (*draft.names("labels"), label))
+            _read_front(draft)
+            _read_body(draft, body)
+            source.items.append(draft.finish())
+    _resolve_links(source.items)
+    return source
+
+
+def _read_front(draft: Draft) -> None:
+    item = draft.item
+    draft.status(draft.text("status"))
+    draft.priority("priority")
+    draft.type("type")
+    draft.number("order", "ordinal")
+    draft.day("due_date", "due_date")
+    draft.refer(draft.names("references") + draft.names("documentation"))
+    item.assignee, item.creator = draft.person("assignee"), draft.person("reporter")
+    item.created_at, item.updated_at = draft.time("created_date"), draft.time("updated_date")
+    item.parent = draft.text("parent_task_id") or draft.text("parent") or None
+    item.depends_on = tuple(draft.names("dependencies"))
+
+
+def _read_body(draft: Draft, body: str) -> None:
+    def take_comments(block: re.Match[str]) -> str:
+        for header, text in _COMMENT.findall(block[1]):
+            about = dict(line.split(": ", 1) for line in header.split("\n") if line)
+            draft.item.comments += (as_comment(text.strip(), about.get("author"), about.get("created")),)
+        if rest := _COMMENT.sub("", block[1]).strip():
+            draft.item.comments += (SourceComment(rest),)
+        return ""
+
+    def take_criteria(block: re.Match[str]) -> str:
+        text = block[1] or block[2] or ""
+        draft.criteria("".join(_CHECKBOX.findall(text)))
+        rest = _CHECKBOX.sub("", text).strip()
+        return f"## Acceptance Criteria\n\n{rest}\n\n" if rest else ""
+
+    draft.put("description", _prose(_CRITERIA.sub(take_criteria, _COMMENTS.sub(take_comments, body))))
+
+
+def _prose(body: str) -> str:
+    return _MARKER.sub("", body).strip().removeprefix("## Description").strip()
+
+
+def _resolve_links(items: list[SourceItem]) -> None:
+    """Links keep the old prefix after a project changes it, and differ in case and in leading zeros."""
+
+    def likeness(id: str) -> tuple[bool, tuple[int, ...]]:
+        return id.lower().startswith("draft"), _numbers(id)
+
+    ids = [item.id for item in reversed(items) if item.id]
+    exact, alike = {id.lower(): id for id in ids}, {likeness(id): id for id in ids if _numbers(id)}
+
+    def resolved(id: str) -> str:
+        return exact.get(id.lower()) or alike.get(likeness(id), id)
+
+    for item in items:
+        item.parent = item.parent and resolved(item.parent)
+        item.depends_on = tuple(map(resolved, item.depends_on))
