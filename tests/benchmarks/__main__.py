@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from tests.benchmarks import backlog, copies
+from tests.benchmarks import backlog, copies, transfers
 from tests.benchmarks.bare_sql import BareSql, connect
 from tests.benchmarks.cases import Cases
 from tests.benchmarks.interfaces import COMMAND, CommandLine, Library, Stdio
@@ -36,6 +36,9 @@ def read_options():
     parser.add_argument("--seconds", type=float, default=5, help="for each measure of throughput")
     parser.add_argument("--workers", type=int, default=1, help="of the server whose throughput is measured")
     parser.add_argument("--url", help="time this database, filled by an earlier run, or else filled now")
+    parser.add_argument(
+        "--transfers", nargs="*", type=int, metavar="ITEMS", help="time import and export instead"
+    )
     return parser.parse_args()
 
 
@@ -139,6 +142,10 @@ def new_database(store, stack):
 
 def main():
     options = read_options()
+    if options.transfers is not None:
+        for cells in transfers.table(options.stores, options.transfers or transfers.SIZES, new_database):
+            row(*cells)
+        return
     for store in [options.url.partition(":")[0]] if options.url else options.stores:
         with ExitStack() as stack:
             url = options.url or new_database(store, stack)

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from importlib import import_module
+from keyword import iskeyword
 
 from todo_engine_cli.parsing import PROGRAM, Line, Parser, dashed, unknown
 from todo_engine_cli.terminal import hanging, help_width
 
-#: Each has a module of its name in `commands`, with a function `run`.
+#: Each has a module of its name in `commands`, with a function `run`. A keyword gains an underscore.
 COMMANDS = {
     "init": "Set up this folder's project, and connect an IDE to it.",
     "mcp": "Serve MCP on standard input and output, for an IDE.",
     "serve": "Serve REST and MCP over HTTP, for scripts and teams.",
     "call": "Run any operation by name, with JSON in and out.",
+    "import": "Bring in another tracker's file, or our own export.",
+    "export": "Write the work out as JSON Lines, CSV or Markdown.",
     "db": "Look after the database.",
 }
 # Only for the first page of help, which loading the catalog would make several times slower.
@@ -54,7 +57,7 @@ def dispatch(line: Line) -> None:
 
         print(PROGRAM, __version__)
     elif word in COMMANDS:
-        import_module(f"todo_engine_cli.commands.{word}").run(line)
+        import_module(f"todo_engine_cli.commands.{word}{'_' * iskeyword(word)}").run(line)
     else:
         from todo_engine import GROUPS
         from todo_engine_cli.commands import operations

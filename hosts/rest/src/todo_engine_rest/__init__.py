@@ -4,5 +4,14 @@ from todo_engine_rest.app import Server, create_app
 from todo_engine_rest.exchange import without_keys
 from todo_engine_rest.plugin import TodoEnginePlugin
 from todo_engine_rest.settings import ServerSettings
+from todo_engine_rest.uploads import LARGEST_UPLOAD, import_upload
 
-__all__ = ["Server", "ServerSettings", "TodoEnginePlugin", "create_app", "without_keys"]
+__all__ = [
+    "LARGEST_UPLOAD",
+    "Server",
+    "ServerSettings",
+    "TodoEnginePlugin",
+    "create_app",
+    "import_upload",
+    "without_keys",
+]

@@ -16,6 +16,7 @@ from todo_engine_rest.events import Streams
 from todo_engine_rest.exchange import Exchange, Reply
 from todo_engine_rest.guards import Guards
 from todo_engine_rest.routes import IN_PROJECT, Router, all_routes
+from todo_engine_rest.transfers import Transfers
 
 T = TypeVar("T")
 Endpoint = Callable[[Exchange, list[bytes]], Awaitable[None]]
@@ -39,6 +40,9 @@ class Api:
         self._add("GET", "/resources", "resource_read", partial(self._respond, Call.resource, False))
         self._add("GET", "/openapi.json", "openapi", self._openapi)
         self._add("GET", "/docs", "docs", self._docs)
+        transfers = Transfers(self._admit)
+        self._router.add("POST", "/imports", ("import", transfers.upload))
+        self._router.add("GET", "/export", ("export", transfers.download))
         for path in ("/events", f"{IN_PROJECT}/events"):
             self._router.add("GET", path, ("events", self._events))
 
@@ -63,11 +67,16 @@ class Api:
     async def ping(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._reads, self._engine.ping)
 
+    def _admit(self, exchange: Exchange) -> Call:
+        """The request's call, with its body still unread."""
+        base = exchange.scope.get("root_path", "") + self._prefix
+        return Call(self._engine, exchange, self._guards.admit(exchange), b"", (), base)
+
     async def _run(
         self, work: Callable[[Call], T], writes: bool, exchange: Exchange, values: list[bytes]
     ) -> T:
-        api_key, base = self._guards.admit(exchange), exchange.scope.get("root_path", "") + self._prefix
-        call = Call(self._engine, exchange, api_key, await exchange.body(), [*map(decoded, values)], base)
+        call = self._admit(exchange)
+        call.body, call.values = await exchange.body(), [*map(decoded, values)]
         return await asyncio.get_running_loop().run_in_executor(
             self._writes if writes else self._reads, work, call
         )

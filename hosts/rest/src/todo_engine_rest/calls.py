@@ -56,7 +56,7 @@ class Call:
 
     def operate(self, route: Route) -> Reply:
         operation, from_path = route.operation, dict(zip(route.parameters.values(), self.values, strict=True))
-        with self._session(required=route.needs_session) as todo:
+        with self.session(required=route.needs_session) as todo:
             arguments = read_arguments(self.exchange, operation, read_object(self.body), from_path)
             result = todo.call(operation.name, arguments)
         reply = self._reply(result, route.status)
@@ -67,18 +67,18 @@ class Call:
         return reply
 
     def tool(self) -> Reply:
-        with self._session() as todo:
+        with self.session() as todo:
             given = read_object(self.body)
             sent = given.pop("context_key", None)
             if todo.context_key and sent is not None:
                 put({"context_key": todo.context_key}, "context_key", sent, "X-Context-Key")
-        with self._session(required=True, context_key=sent) as todo:
+        with self.session(required=True, context_key=sent) as todo:
             operation = find_operation(self.values[0])
             self.exchange.operation = operation.name
             return self._reply(todo.call(operation.name, read_arguments(self.exchange, operation, given, {})))
 
     def resource(self) -> Reply:
-        with self._session(required=True) as todo:
+        with self.session(required=True) as todo:
             query = only(read_query(self.exchange), ["uri"], "The query")
             if "uri" not in query:
                 raise InvalidError("The query needs uri.", "Add one such as ?uri=project://current/tasks.")
@@ -87,7 +87,7 @@ class Call:
     def initialize(self) -> Reply:
         # A client whose session has expired may still be sending its key.
         self.exchange.headers.pop("x-context-key", None)
-        with self._session():
+        with self.session():
             only(read_query(self.exchange), [], "The query")
             try:
                 greeting = msgspec.convert(read_object(self.body), Greeting)
@@ -109,7 +109,7 @@ class Call:
 
     def follow(self) -> tuple[AsyncGenerator[Change, None], int | None]:
         """The changes, and the cursor that they start after where the client named no start."""
-        with self._session() as todo:
+        with self.session() as todo:
             query = only(read_query(self.exchange), ["since", "scope"], "The query")
             for key in self.values:
                 put_project(query, key)
@@ -126,7 +126,7 @@ class Call:
             return todo.change.follow_async(since=since or now), now
 
     @contextmanager
-    def _session(self, *, required: bool = False, context_key: str | None = None) -> Iterator[Todo]:
+    def session(self, *, required: bool = False, context_key: str | None = None) -> Iterator[Todo]:
         headers = self.exchange.headers
         todo = self.engine.authenticate(self.api_key, context_key or headers.get("x-context-key"))
         try:

@@ -6,7 +6,7 @@ from hashlib import sha256
 from html import escape
 from typing import Any
 
-from todo_engine_rest.exchange import JSON, Reply
+from todo_engine_rest.exchange import Reply
 
 Json = dict[str, Any]
 
@@ -67,9 +67,10 @@ def _operation(method: str, path: str, operation: Json, components: Json) -> str
         for each in map(resolved, operation["parameters"])
     ]
     if "requestBody" in operation:
-        rows += _fields(resolved(operation["requestBody"]["content"][JSON]["schema"]), "body")
+        (body,) = operation["requestBody"]["content"].values()
+        rows += _fields(resolved(body["schema"]), "body")
     status, response = next(iter(operation["responses"].items()))
-    ((media_type, content),) = response["content"].items()
+    media_type, content = " or ".join(response["content"]), next(iter(response["content"].values()))
     name = operation["operationId"]
     return (
         f'<details id="{name}"><summary><b>{method.upper()}</b> <code>{escape(path)}</code> {name}</summary>'

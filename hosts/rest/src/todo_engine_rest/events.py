@@ -51,16 +51,13 @@ class Streams:
                 await asyncio.sleep(HEARTBEAT_SECONDS)
                 await exchange.write(b": heartbeat\n\n" + position())
 
-        async def client_leaves() -> None:
-            while (await exchange.receive())["type"] != "http.disconnect":
-                pass
-
         await exchange.start(200, _HEADERS)
         await exchange.write(b": connected\n\n")
         self._open[ending] = asyncio.get_running_loop()
         if self._ended:
             ending.set()
-        tasks = [asyncio.create_task(each) for each in (forward(), beat(), client_leaves(), ending.wait())]
+        jobs = (forward(), beat(), exchange.client_leaves(), ending.wait())
+        tasks = [asyncio.create_task(each) for each in jobs]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:

@@ -1,7 +1,7 @@
 """One request and its response, over ASGI."""
 
 import re
-from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
@@ -88,21 +88,27 @@ class Exchange:
         return key.strip()
 
     async def body(self, limit: int = LARGEST_REQUEST) -> bytes:
-        declared = self.headers.get("content-length", "")
-        chunks, size = [], 0
+        return b"".join([chunk async for chunk in self.chunks(limit)])
+
+    async def chunks(self, limit: int) -> AsyncIterator[bytes]:
+        declared, size = self.headers.get("content-length", ""), 0
         too_large = declared.isdecimal() and float(declared) > limit
         while not too_large:
             message = await self.receive()
             if message["type"] == "http.disconnect":
                 raise InvalidError("The request ended before its body did.", "Send it again.")
-            chunks.append(message.get("body", b""))
-            size += len(chunks[-1])
-            too_large = size > limit
-            if not (too_large or message.get("more_body")):
-                return b"".join(chunks)
+            size += len(chunk := message.get("body", b""))
+            if not (too_large := size > limit):
+                yield chunk
+                if not message.get("more_body"):
+                    return
         raise TooLargeError(
             f"The request is over the limit of {limit:,} bytes.", "Split it into several calls."
         )
+
+    async def client_leaves(self) -> None:
+        while (await self.receive())["type"] != "http.disconnect":
+            pass
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":

@@ -5,11 +5,14 @@ from typing import Any
 
 import msgspec
 
-from todo_engine import CATALOG, GROUPS, RESOURCES, Change, Scope, TodoEngineError, __version__
+from todo_engine import CATALOG, GROUPS, RESOURCES, Change, ImportReport, Scope, TodoEngineError, __version__
+from todo_engine_importers.writers import EXPORT_FORMATS
 from todo_engine_rest.calls import Greeting
 from todo_engine_rest.etags import ITEMS, VERSION
 from todo_engine_rest.exchange import CORRELATION_ID, JSON, PROBLEM_JSON
 from todo_engine_rest.routes import IN_PROJECT, Route, all_routes
+from todo_engine_rest.transfers import ExportQuery, ImportQuery
+from todo_engine_rest.uploads import LARGEST_UPLOAD
 
 Json = dict[str, Any]
 
@@ -201,11 +204,53 @@ def _session_paths(schemas: Mapping[Any, Json]) -> Json:
     }
 
 
+def _transfer_paths(report: Json) -> Json:
+    def entry(name: str, summary: str, more: str, query: type, responses: Json) -> Json:
+        (schema,) = msgspec.json.schema_components([query])[1].values()
+        parameters = [
+            # A query has no null.
+            _parameter(
+                field,
+                "query",
+                {"type": "string", "description": each["description"]} | each.get("anyOf", [each])[0],
+                required=field in schema["required"],
+            )
+            for field, each in schema["properties"].items()
+        ]
+        about = {"operationId": name, "tags": ["transfer"], "summary": summary}
+        described = {"description": f"{summary}\n\n{more}", "parameters": [*parameters, *_headers()]}
+        return about | described | {"responses": responses}
+
+    upload = entry(
+        "import",
+        "Import another tracker's file, or our own export, all or nothing.",
+        f"The body is the file, or a folder as a zip or tar, of up to {LARGEST_UPLOAD:,} bytes.",
+        ImportQuery,
+        _responses(report),
+    )
+    download = entry(
+        "export",
+        "Export the enterprise, or one project.",
+        "The whole enterprise as jsonl needs an admin of every project.",
+        ExportQuery,
+        _responses(_TEXT),
+    )
+    download["responses"]["200"]["content"] = {
+        each.media_type: {"schema": _TEXT} for each in EXPORT_FORMATS.values()
+    }
+    file = {"application/octet-stream": {"schema": _TEXT | {"format": "binary"}}}
+    return {
+        "/imports": {"post": upload | {"requestBody": {"required": True, "content": file}}},
+        "/export": {"get": download},
+    }
+
+
 def document(prefix: str) -> Json:
-    kinds = list(dict.fromkeys([Scope, Change, Greeting, *(each.result_type for each in CATALOG.values())]))
+    results = (each.result_type for each in CATALOG.values())
+    kinds = list(dict.fromkeys([Scope, Change, Greeting, ImportReport, *results]))
     refs, components = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
     schemas = dict(zip(kinds, refs, strict=True))
-    paths = _session_paths(schemas)
+    paths = _session_paths(schemas) | _transfer_paths(schemas[ImportReport])
     for route in all_routes():
         described = _operation(route, schemas[route.operation.result_type])
         paths.setdefault(route.path, {})[route.method.lower()] = described
@@ -219,7 +264,11 @@ def document(prefix: str) -> Json:
         hint=_TEXT,
     )
     problem = {PROBLEM_JSON: {"schema": _ref("schemas", "Problem")}}
-    tags = {"session": "The handshake, tools, resources and events.", **GROUPS}
+    tags = {
+        "session": "The handshake, tools, resources and events.",
+        **GROUPS,
+        "transfer": "Files in and out.",
+    }
     return {
         "openapi": "3.1.0",
         "info": {"title": "todo-engine", "version": __version__, "description": _DESCRIPTION},

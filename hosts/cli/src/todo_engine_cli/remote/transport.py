@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from http.client import HTTPException, HTTPResponse
+from io import IOBase
 from typing import Any
 from urllib.error import URLError
 from urllib.parse import urlsplit
@@ -16,6 +17,8 @@ API = "/api/v1"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # Longer than the server waits for a lock, or stays silent on an event stream.
 PATIENCE_SECONDS = 120
+# The answer to an upload comes only when all of it has been imported.
+UPLOAD_PATIENCE_SECONDS = 1_800
 
 
 class Transport:
@@ -30,13 +33,15 @@ class Transport:
         if parts.hostname not in LOOPBACK:
             self._opener.add_handler(ProxyHandler())
 
-    def json(self, method: str, path: str, body: Any = None) -> dict[str, Any]:
-        with self.open(method, path, body) as response:
+    def json(
+        self, method: str, path: str, body: Any = None, headers: Mapping[str, str] | None = None
+    ) -> dict[str, Any]:
+        with self.open(method, path, body, headers) as response:
             content = response.read()
         with suppress(ValueError):
             if isinstance(result := json.loads(content), dict):
                 return result
-        raise self._foreign(response)
+        raise self.foreign(response)
 
     @contextmanager
     def open(
@@ -45,11 +50,15 @@ class Transport:
         request = Request(f"{self.url}{API}{path}", method=method, headers=dict(headers or {}))
         request.add_header("Authorization", f"Bearer {self._key}")
         request.add_header("User-Agent", f"todo-engine/{__version__}")
-        if body is not None:
+        patience = PATIENCE_SECONDS
+        if isinstance(body, IOBase):
+            request.data, patience = body, UPLOAD_PATIENCE_SECONDS
+            request.add_header("Content-Type", "application/octet-stream")
+        elif body is not None:
             request.data = json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
             request.add_header("Content-Type", "application/json")
         try:
-            with self._opener.open(request, timeout=PATIENCE_SECONDS) as response:
+            with self._opener.open(request, timeout=patience) as response:
                 if response.status >= 300:
                     raise self._refusal(response)
                 yield response
@@ -71,9 +80,9 @@ class Transport:
             problem = json.loads(response.read(LARGEST_REQUEST))
             fields = {name: self._without_key(str(problem[name])) for name in ("code", "message", "hint")}
             return TodoEngineError.from_json(fields)
-        return self._foreign(response)
+        return self.foreign(response)
 
-    def _foreign(self, response: HTTPResponse) -> TodoEngineError:
+    def foreign(self, response: HTTPResponse) -> TodoEngineError:
         kind = UnavailableError if response.status >= 500 else InvalidError
         return kind(
             f"The answer from {self.url}, with status {response.status}, is not todo-engine's.",
