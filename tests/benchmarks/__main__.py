@@ -13,6 +13,7 @@ from pathlib import Path
 from tests.benchmarks import backlog, copies, transfers
 from tests.benchmarks.bare_sql import BareSql, connect
 from tests.benchmarks.cases import Cases
+from tests.benchmarks.github_sync import sync_figures
 from tests.benchmarks.interfaces import COMMAND, CommandLine, Library, Stdio
 from tests.benchmarks.over_http import McpHttp, Rest, http_figures
 from tests.support import postgres
@@ -39,6 +40,7 @@ def read_options():
     parser.add_argument(
         "--transfers", nargs="*", type=int, metavar="ITEMS", help="time import and export instead"
     )
+    parser.add_argument("--github", type=int, metavar="ISSUES", help="time a sync of so many issues instead")
     return parser.parse_args()
 
 
@@ -149,6 +151,11 @@ def main():
     for store in [options.url.partition(":")[0]] if options.url else options.stores:
         with ExitStack() as stack:
             url = options.url or new_database(store, stack)
+            if options.github:
+                print(f"\n## {store}\n")
+                for cells in sync_figures(url, options.github):
+                    row(*cells)
+                continue
             print(f"\n## {store}, {options.items:,} items\n", flush=True)
             fill(url, options.items)
             names = dict.fromkeys(["library", *options.interfaces])

@@ -15,6 +15,7 @@ COMMANDS = {
     "call": "Run any operation by name, with JSON in and out.",
     "import": "Bring in another tracker's file, or our own export.",
     "export": "Write the work out as JSON Lines, CSV or Markdown.",
+    "github": "Sync the project with GitHub Issues.",
     "db": "Look after the database.",
 }
 # Only for the first page of help, which loading the catalog would make several times slower.

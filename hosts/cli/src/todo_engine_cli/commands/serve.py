@@ -1,5 +1,8 @@
 """`todo-engine serve`."""
 
+from typing import Any
+
+from todo_engine_cli.commands.github import add_sync_options, keep_syncing, sync_options
 from todo_engine_cli.commands.mcp import add_tools_option, tools_in
 from todo_engine_cli.gateway import open_engine
 from todo_engine_cli.parsing import Line, Parser
@@ -15,11 +18,14 @@ HOST, PORT, LAST_PORT = "127.0.0.1", 8000, 65535
 
 
 def run(line: Line) -> None:
-    host, port, plan = _read_options(line)
+    host, port, plan, github = _read_options(line)
     with open_engine() as engine, listen(host, port) as listener:
+        syncing = keep_syncing(engine, github) if github else None
 
         def announce() -> None:
             print(welcome(engine, url_of(listener)), flush=True)
+            if syncing:
+                syncing.start()
 
         if plan.workers == 1:
             from todo_engine_cli.serving.worker import Worker
@@ -31,7 +37,7 @@ def run(line: Line) -> None:
             supervise(plan, listener, announce)
 
 
-def _read_options(line: Line) -> tuple[str, int, Plan]:
+def _read_options(line: Line) -> tuple[str, int, Plan, dict[str, Any] | None]:
     parser = Parser("serve", "", ABOUT, EXAMPLES)
     parser.add_argument("--host", default=HOST, help=f"The address to listen on; by default {HOST}.")
     parser.add_argument("--port", type=int, default=PORT, help=f"By default {PORT}. 0 takes any free one.")
@@ -48,6 +54,7 @@ def _read_options(line: Line) -> tuple[str, int, Plan]:
         help="No other server shares its clients. With one worker, every MCP client can then subscribe.",
     )
     add_tools_option(parser)
+    add_sync_options(parser, "github-")
     options, _ = line.read(parser)
     if line.scope or line.actor:
         parser.error("--scope and --actor do not apply to serve: each request brings its own")
@@ -61,4 +68,4 @@ def _read_options(line: Line) -> tuple[str, int, Plan]:
     plan = Plan(
         workers=options["workers"], allowed_hosts=hosts, tools=tools_in(options), alone="alone" in options
     )
-    return options["host"], options["port"], plan
+    return options["host"], options["port"], plan, sync_options(parser, options, "github-")

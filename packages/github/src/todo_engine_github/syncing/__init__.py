@@ -1,0 +1,1 @@
+"""Syncing a project with any tracker. Nothing here is particular to GitHub."""
