@@ -56,8 +56,8 @@ _MEANINGS = by_word({
     "Lösungsversion(en), versions corrigées",
     "points": "points, story points, story point estimate, puntos de historia",
     "hours": "hours, estimate hours, estimated hours",
-    "original_estimate": "original estimate, estimación original, ursprüngliche Schätzung, estimation originale,"
-    "estimation d'origine",
+    "original_estimate": "original estimate, estimación original, ursprüngliche Schätzung,"
+    "estimation originale, estimation d'origine",
     "criteria": "criteria, acceptance criteria, criterios de aceptación, Akzeptanzkriterien,"
     "critères d'acceptation",
     "comments": "comments, comment, comentario, comentarios, comentar, Kommentar, commentaire",

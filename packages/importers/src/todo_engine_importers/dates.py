@@ -104,7 +104,7 @@ def _parser() -> "parser":
     from dateutil.parser import parser, parserinfo
 
     class Words(parserinfo):
-        MONTHS = [tuple(names.split()) for names in _MONTHS]  # noqa: RUF012
+        MONTHS = [tuple(names.split()) for names in _MONTHS]  # type: ignore[misc]  # noqa: RUF012
         JUMP = [*parserinfo.JUMP, "de", "um", "er"]  # noqa: RUF012
 
     return parser(Words())

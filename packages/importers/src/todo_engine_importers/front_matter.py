@@ -76,6 +76,6 @@ def _check_expansion(text: str, most: int) -> None:
             anchors[anchor] = size - before
         if size > most or len(opened) > DEEPEST_YAML:
             raise TooLargeError(
-                f"Its YAML is nested over {DEEPEST_YAML} deep, or its aliases expand past {most:,} characters.",
+                f"Its YAML is over {DEEPEST_YAML} deep, or its aliases expand past {most:,} characters.",
                 "Write the values out.",
             )

@@ -79,7 +79,7 @@ def read_source(
 ) -> Source:
     """The records in another tracker's file or folder, for `todo.transfer.load`."""
     if format is not None and format not in FORMATS:
-        raise InvalidError(f"There is no format {format!r}.", choices_hint(format, FORMATS))
+        raise InvalidError(f"There is no format {format!r}.", choices_hint(FORMATS, format))
     order: DateOrder | None = next((each for each in get_args(DateOrder) if each == date_order), None)
     if order != date_order:
         raise InvalidError(f"There is no date order {date_order!r}.", "It is dmy or mdy.")
@@ -88,7 +88,7 @@ def read_source(
         if path.is_dir():
             from todo_engine_importers.readers import backlogmd
 
-            format, path = _find_in(path, format, backlogmd.recognises)
+            format, path = find_in(path, format, backlogmd.recognises)
             if format == "backlogmd":
                 return backlogmd.read(path, encoding)
         source = _read_file(path, format, order, encoding)
@@ -111,7 +111,7 @@ def _head(path: Path) -> bytes:
         return file.read(1024)
 
 
-def _find_in(folder: Path, format: str | None, is_backlog: Callable[[Path], bool]) -> tuple[str, Path]:
+def find_in(folder: Path, format: str | None, is_backlog: Callable[[Path], bool]) -> tuple[str, Path]:
     found: dict[str, Path] = {}
     for name, places in _PLACES.items():
         fits = is_backlog if name == "backlogmd" else Path.is_file

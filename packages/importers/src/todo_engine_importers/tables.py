@@ -21,7 +21,7 @@ Rows = Callable[[], Iterator[tuple[int, Sequence[str]]]]
 _DELIMITERS = ",;\t|"
 _ROWS_SEARCHED = 30
 _HEAD = 256 * 1024
-_GUARDED_FORMULA = re.compile(r"^'(?=[=+\-@])")
+_GUARDED_FORMULA = re.compile(r"^'(?=[=+\-@\t\n])")
 
 
 class Table:
@@ -36,7 +36,8 @@ class Table:
         """The filled cells of each row by key; a list where the column is repeated."""
         keys, width = self.keys, len(self.keys)
         repeated = {key for key, count in Counter(keys).items() if count > 1}
-        for self.line, cells in self._body():
+        for line, cells in self._body():
+            self.line = line
             record: dict[str, Any] = {}
             for key, cell in zip(keys, cells, strict=False):
                 if cell and (cell := cell.strip()):
@@ -98,7 +99,7 @@ def _filled(cells: Iterable[str]) -> list[str]:
 
 
 def find_header(rows: Rows) -> tuple[int, int, Sequence[str]] | None:
-    """How many of its columns are known, its line and its cells. Titles and notes above it are passed over."""
+    """How many of its columns are known, its line and its cells. Titles above it are passed over."""
     top: list[tuple[int, Sequence[str]]] = []
     # With the wrong delimiter the quoting makes no sense. With the right one, reading reports the fault.
     with suppress(InvalidError):
@@ -148,7 +149,7 @@ def _csv_rows(text: str, delimiter: str) -> Iterator[tuple[int, Sequence[str]]]:
         is_cut = "end of data" in str(error)
         reason = "a quoted cell never ends, so it has been cut short" if is_cut else f"{error}"
         raise fault(line, reason) from None
-    # People leave off a row's last cell, or the empty end of every row. Only a cut shortens just the last row.
+    # People leave off a row's last cell, or the empty end of every row. Only a cut shortens just the last.
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
     if not text.endswith("\n") and any(cells) and len(cells) < usual - 1 and widths[len(cells)] == 1:
         raise fault(

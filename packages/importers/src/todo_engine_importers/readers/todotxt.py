@@ -34,7 +34,7 @@ def recognises(text: str) -> bool:
 def read(text: str) -> Source:
     source = Source(format="todotxt")
     if text.count("\n") >= LARGEST_IMPORT:
-        check_count(filter(str.strip, lines_of(text)))
+        check_count(line for line in lines_of(text) if line.strip())
     source.items = [_item(line.strip(), source.warnings) for line in lines_of(text) if line.strip()]
     # topydo writes p:1 on each task that must finish before the one with id:1.
     by_id = {item.id: item for item in source.items if item.id}

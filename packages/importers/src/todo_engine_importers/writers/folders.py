@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from todo_engine_importers.importing import _find_in
+from todo_engine_importers.importing import find_in
 from todo_engine_importers.readers import backlogmd
 
 
@@ -14,7 +14,7 @@ from todo_engine_importers.readers import backlogmd
 def as_one_file(path: Path, format: str | None = None) -> Iterator[Path]:
     """The tracker's own file, or an archive of its Markdown. The rest of a repository stays behind."""
     if path.is_dir():
-        _, path = _find_in(path, format, backlogmd.recognises)
+        _, path = find_in(path, format, backlogmd.recognises)
     if not path.is_dir():
         yield path
         return
