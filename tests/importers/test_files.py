@@ -52,7 +52,9 @@ def sheet_of(text):
     return "".join(f"<row>{cells(line)}</row>" for line in text.splitlines())
 
 
-@pytest.mark.parametrize("content", [CLEAN, workbook(sheet_of(CLEAN)), *SAVED.values()], ids=["clean", "xlsx", *SAVED])
+@pytest.mark.parametrize(
+    "content", [CLEAN, workbook(sheet_of(CLEAN)), *SAVED.values()], ids=["clean", "xlsx", *SAVED]
+)
 def test_a_table_reads_the_same_however_it_was_saved(read, content):
     source = read("tasks", content)
     assert source.warnings == []

@@ -86,7 +86,9 @@ def test_backlog_md_with_invalid_yaml_and_an_old_prefix(saved, tmp_path):
     assert (task.assignee, task.depends_on) == (Person("ada"), ("BACK-4.10",))
     assert task.comments == (("Good", Person("bob"), at(2025, 6, 8, 10)),)
     assert old.fields == {"title": "Old", "status": "cancelled", "labels": ["archived"]}
-    assert source.projects["BACK"].parts["document"] == [{"title": "Style", "kind": "note", "body": "Be brief"}]
+    assert source.projects["BACK"].parts["document"] == [
+        {"title": "Style", "kind": "note", "body": "Be brief"}
+    ]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +121,12 @@ def test_jira_in_four_languages(read, header, words):
     rows = f"Pay,TES-25,100,{words},Ada,{when},,,S1,S2\nForm,TES-26,101,,,,,,100,{when};Ada;One; two,,\n"
     source = read("jira.csv", f"{header},Sprint,Sprint\n{rows}")
     story, task = source.items
-    assert (source.format, story.id, story.project, story.assignee) == ("jira", "TES-25", "TES", Person("Ada"))
+    assert (source.format, story.id, story.project, story.assignee) == (
+        "jira",
+        "TES-25",
+        "TES",
+        Person("Ada"),
+    )
     assert [story.fields[name] for name in ("type", "status", "priority", "sprint")] == [
         *("story", "in_progress", "critical", "S2")
     ]

@@ -25,6 +25,8 @@ def as_text(value: object) -> str:
         return value
     if isinstance(value, list):
         return "\n".join(map(as_text, value))
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return "" if value is None else str(value)
 
 
@@ -137,8 +139,8 @@ class Draft:
             number = float(as_text(value).replace(",", ".")) / per_unit
         except ValueError:
             number = math.nan
-        # 1,500 is a different number in different countries.
-        if math.isfinite(number) and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", as_text(value)):
+        # 1,500 and 1.500 are different numbers in different countries.
+        if math.isfinite(number) and not re.fullmatch(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)", as_text(value)):
             self.fields[field] = number
             del self.rest[key]
         else:

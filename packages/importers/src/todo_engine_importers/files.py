@@ -33,8 +33,16 @@ def read_text(path: Path, encoding: str | None) -> str:
         named = [codecs.lookup(encoding).name] if encoding else []
     except LookupError:
         raise InvalidError(f"There is no encoding {encoding!r}.", "Name one such as cp1251.") from None
-    decoded = UnicodeDammit(path.read_bytes(), named, user_encodings=["utf-8", "windows-1252"])
-    return (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
+    if not (data := path.read_bytes()):
+        return ""
+    decoded = UnicodeDammit(data, named, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if decoded.contains_replacement_characters:
+        line = text.count("\n", 0, text.find("\ufffd")) + 1
+        raise fault(
+            line, "it is cut short, or in an unknown encoding", "Export it again, or give --encoding."
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def lines_of(text: str) -> Iterable[str]:

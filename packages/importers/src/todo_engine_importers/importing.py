@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
@@ -92,8 +93,24 @@ def read_source(
             if format == "backlogmd":
                 return backlogmd.read(path, encoding)
         source = _read_file(path, format, order, encoding)
+        _turn_blocks_round(source)
         source.saved_at = source.saved_at or datetime.fromtimestamp(path.stat().st_mtime, UTC)
         return source
+
+
+def _turn_blocks_round(source: Source) -> None:
+    """Some files name a dependency only at the blocking end. The loader takes it from the end that waits."""
+    blocking = [item for item in source.items if item.links and "blocks" in dict(item.links)]
+    by_id = {item.id: item for item in reversed(source.items)} if blocking else {}
+    blockers: dict[str, list[str]] = {}
+    for item in blocking:
+        item.id = item.id or item.fields["title"]
+        turned = {link for link in item.links if link[0] == "blocks" and link[1] in by_id}
+        item.links = tuple(link for link in item.links if link not in turned)
+        for _, other in turned:
+            blockers.setdefault(other, []).append(item.id)
+    for other, ids in blockers.items():
+        by_id[other].depends_on = tuple(dict.fromkeys((*by_id[other].depends_on, *ids)))
 
 
 @contextmanager
@@ -157,13 +174,16 @@ def _read_file(path: Path, format: str | None, order: DateOrder | None, encoding
 
 
 def _read_json(records: JsonRecords, format: str | None) -> Source:
-    first = next(iter(records), None)
-    if first is None:
+    # Any one record may lack the keys that give its format away.
+    top = list(islice(records, 20))
+    if not top:
         return Source(format=format or "github", warnings=["The file has no records."])
-    format = format or next((name for name, each in _JSON_READERS.items() if each.recognises(first)), None)
+    format = format or next(
+        (name for name, each in _JSON_READERS.items() if any(map(each.recognises, top))), None
+    )
     if format is None:
-        keys = ", ".join(list(first)[:8])[:200]
-        raise InvalidError(records.fault(f"no known format has the keys {keys}").message, _FORMAT_HINT)
+        keys = ", ".join(list(top[0])[:8])[:200]
+        raise fault(1, f"no known format has the keys {keys}", _FORMAT_HINT)
     try:
         source: Source = _JSON_READERS[format].read(records)
     except (AttributeError, TypeError, KeyError, RecursionError) as error:

@@ -21,6 +21,8 @@ Rows = Callable[[], Iterator[tuple[int, Sequence[str]]]]
 _DELIMITERS = ",;\t|"
 _ROWS_SEARCHED = 30
 _HEAD = 256 * 1024
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_FIGURE = re.compile(r"[\d\s.,-]+")
 _GUARDED_FORMULA = re.compile(r"^'(?=[=+\-@\t\n])")
 
 
@@ -53,8 +55,16 @@ class Table:
                 self.warnings.append(
                     f"Line {self.line}: It has more cells than the header. They are in metadata."
                 )
-            if record:
+            if record and not self._is_decoration(cells):
                 yield record
+
+    def _is_decoration(self, cells: Sequence[str]) -> bool:
+        """A row of sums, or the end of a Markdown code block that the table was pasted in."""
+        first = next(filter(str.strip, cells)).strip()
+        if _TOTAL.fullmatch(first) and all(map(_FIGURE.fullmatch, _filled(cells)[1:])):
+            self.warnings.append(f"Line {self.line}: It is a row of totals, and is not taken as an item.")
+            return True
+        return first == "```" and len(_filled(cells)) == 1
 
     def _body(self) -> Iterator[tuple[int, Sequence[str]]]:
         # Exports that were joined end to end repeat their header.

@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from todo_engine import InvalidError, TooLargeError
 from todo_engine_importers.dates import DateOrder
+from todo_engine_importers.drafts import as_text
 from todo_engine_importers.files import check_size
 from todo_engine_importers.tables import Table, find_header
 
@@ -30,7 +31,7 @@ def workbook_table(path: Path, date_order: DateOrder | None) -> Table | None:
         book = CalamineWorkbook.from_filelike(_unpacked(path))
         found = []
         for name in book.sheet_names:
-            rows = partial(_rows, book.get_sheet_by_name(name))
+            rows = partial(_rows, book.get_sheet_by_name(name, load_merged_cells=False))
             if header := find_header(rows):
                 found.append((header, name, rows))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, CalamineError) as error:
@@ -82,8 +83,4 @@ def _check_extent(xml: bytes) -> None:
 
 def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, Sequence[str]]]:
     for line, cells in enumerate(sheet.iter_rows() if sheet.height else (), 1):
-        yield line, [cell if isinstance(cell, str) else _text(cell) for cell in cells]
-
-
-def _text(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+        yield line, [*map(as_text, cells)]

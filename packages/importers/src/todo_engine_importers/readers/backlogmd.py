@@ -20,7 +20,7 @@ _TASK_FOLDERS = {
     "archive/drafts": "archived",
 }
 _DOCUMENT_FOLDERS = {"docs": "note", "decisions": "decision"}
-_MARKER = re.compile(r"^<!-- [A-Z_:]+:(?:BEGIN|END) -->\n?", re.MULTILINE)
+_MARKER = re.compile(r"^<!-- [A-Z_:]+:(?:BEGIN|END) -->[ \t]*\n?", re.MULTILINE)
 _CRITERIA = re.compile(
     r"(?:^## Acceptance Criteria\s*)?<!-- AC:BEGIN -->(.*?)(?:<!-- AC:END -->|\Z)"
     r"|^## Acceptance Criteria[^\n]*\n(.*?)(?=^## |\Z)",
@@ -30,7 +30,7 @@ _CHECKBOX = re.compile(r"^[ \t]*[-*] \[[ xX]\] .*\n?", re.MULTILINE)
 _COMMENTS = re.compile(
     r"(?:^## Comments\s*)?<!-- COMMENTS:BEGIN -->(.*?)(?:<!-- COMMENTS:END -->|\Z)", re.MULTILINE | re.DOTALL
 )
-_COMMENT = re.compile(r"((?:^\w+: .*\n)*)^---\n((?s:.*?))^---$", re.MULTILINE)
+_COMMENT = re.compile(r"((?:^\w+: .*\n)*)^---[ \t]*\n((?s:.*?))^---[ \t]*$", re.MULTILINE)
 
 
 def recognises(folder: Path) -> bool:
@@ -40,7 +40,7 @@ def recognises(folder: Path) -> bool:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    return (path for path in folder.rglob("*.md") if path.is_file() and not path.name.startswith("."))
+    return (path for path in folder.rglob("*.[mM][dD]") if path.is_file() and not path.name.startswith("."))
 
 
 @contextmanager
@@ -90,6 +90,8 @@ def read(folder: Path, encoding: str | None) -> Source:
     for name, label in _TASK_FOLDERS.items():
         for path, front, body in _pages(folder / name, encoding):
             id, _, title = path.stem.partition(" - ")
+            if not front:
+                source.warnings.append(f"{id}: {name}/{path.name} has no front matter.")
             draft = Draft(front, front.pop("id", id), front.pop("title", title or id), source.warnings)
             draft.item.project = key
             milestone = draft.text("milestone")

@@ -85,7 +85,10 @@ def read_github_issue(issue: Mapping[str, Any], warnings: list[str] | None = Non
     record = {_REST_NAMES.get(key, key): value for key, value in issue.items() if not key.endswith("url")}
     number = record.pop("number", None) or (address and address[3])
     draft = Draft(
-        record, number and f"#{number}", record.pop("title", ""), [] if warnings is None else warnings
+        record,
+        number and f"#{as_text(number)}",
+        record.pop("title", ""),
+        [] if warnings is None else warnings,
     )
     item = draft.item
     item.project = repository = address[1] if address else None
@@ -160,4 +163,4 @@ def _name(value: object) -> str:
 def _id(other: JsonObject, repository: str | None) -> str:
     if address := _address(other):
         return f"{'' if repository in (None, address[1]) else address[1]}#{address[3]}"
-    return f"#{other['number']}" if "number" in other else ""
+    return f"#{as_text(other['number'])}" if "number" in other else ""
