@@ -16,6 +16,7 @@ from tests.benchmarks.cases import Cases
 from tests.benchmarks.github_sync import sync_figures
 from tests.benchmarks.interfaces import COMMAND, CommandLine, Library, Stdio
 from tests.benchmarks.over_http import McpHttp, Rest, http_figures
+from tests.benchmarks.pages import page_figures
 from tests.support import postgres
 from tests.support.acme import open_engine
 from todo_engine import CATALOG, RESOURCES
@@ -41,6 +42,7 @@ def read_options():
         "--transfers", nargs="*", type=int, metavar="ITEMS", help="time import and export instead"
     )
     parser.add_argument("--github", type=int, metavar="ISSUES", help="time a sync of so many issues instead")
+    parser.add_argument("--pages", action="store_true", help="time the web app's pages instead")
     return parser.parse_args()
 
 
@@ -158,6 +160,10 @@ def main():
                 continue
             print(f"\n## {store}, {options.items:,} items\n", flush=True)
             fill(url, options.items)
+            if options.pages:
+                for cells in page_figures(url, options, timed):
+                    row(*cells)
+                continue
             names = dict.fromkeys(["library", *options.interfaces])
             clients = {name: stack.enter_context(closing(INTERFACES[name](url))) for name in names}
             time_cases(url, options, clients)

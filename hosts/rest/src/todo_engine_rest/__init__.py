@@ -1,17 +1,22 @@
 """The REST API of todo-engine: a Litestar plugin, and the app that `todo-engine serve` runs."""
 
 from todo_engine_rest.app import Server, create_app
+from todo_engine_rest.cookies import CSRF_HEADER, SIGN_IN_COOKIE, check_csrf, token_in
 from todo_engine_rest.exchange import without_keys
 from todo_engine_rest.plugin import TodoEnginePlugin
 from todo_engine_rest.settings import ServerSettings
 from todo_engine_rest.uploads import LARGEST_UPLOAD, import_upload
 
 __all__ = [
-    "LARGEST_UPLOAD",
+    "CSRF_HEADER",
+    "SIGN_IN_COOKIE",
     "Server",
     "ServerSettings",
     "TodoEnginePlugin",
+    "check_csrf",
     "create_app",
+    "token_in",
+    "LARGEST_UPLOAD",
     "import_upload",
     "without_keys",
 ]

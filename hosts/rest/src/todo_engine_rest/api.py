@@ -70,7 +70,7 @@ class Api:
     def _admit(self, exchange: Exchange) -> Call:
         """The request's call, with its body still unread."""
         base = exchange.scope.get("root_path", "") + self._prefix
-        return Call(self._engine, exchange, self._guards.admit(exchange), b"", (), base)
+        return Call(self._engine, exchange, self._guards.admit(exchange, or_cookie=True), b"", (), base)
 
     async def _run(
         self, work: Callable[[Call], T], writes: bool, exchange: Exchange, values: list[bytes]

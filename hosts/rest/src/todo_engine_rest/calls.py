@@ -22,6 +22,7 @@ from todo_engine import (
     find_operation,
 )
 from todo_engine_rest.arguments import only, put, put_project, read_arguments, read_object, read_query
+from todo_engine_rest.cookies import CSRF_HEADER, check_csrf
 from todo_engine_rest.etags import ITEMS, conditional, tag_of
 from todo_engine_rest.exchange import CORRELATION_ID, Exchange, Reply
 from todo_engine_rest.routes import Route, collection
@@ -96,7 +97,9 @@ class Call:
                     f"The handshake is not valid: {str(error)[:200]}.",
                     'Send {"client": {"name": "cursor", "version": "1.0"}}, and scope_slug if you like.',
                 ) from None
-        todo = self.engine.handshake(greeting.client.name, scope=greeting.scope_slug, api_key=self.api_key)
+        todo = self.engine.handshake(
+            greeting.client.name, scope=greeting.scope_slug, api_key=self.exchange.bearer
+        )
         offer = {
             "context_key": todo.context_key,
             "scope": todo.scope.get(),
@@ -114,7 +117,7 @@ class Call:
             for key in self.values:
                 put_project(query, key)
             if "scope" in query:
-                if todo.context_key:
+                if todo.context_key and not self.exchange.sign_in_token:
                     raise InvalidError(
                         "A stream with X-Context-Key follows its session's scope.",
                         "Leave out the header, or the scope in the URL.",
@@ -128,7 +131,12 @@ class Call:
     @contextmanager
     def session(self, *, required: bool = False, context_key: str | None = None) -> Iterator[Todo]:
         headers = self.exchange.headers
-        todo = self.engine.authenticate(self.api_key, context_key or headers.get("x-context-key"))
+        if token := self.exchange.sign_in_token:
+            todo = self.engine.browser.signed_in(token)
+            if self.exchange.method not in ("GET", "HEAD"):
+                check_csrf(self.engine, token, headers.get(CSRF_HEADER))
+        else:
+            todo = self.engine.authenticate(self.api_key, context_key or headers.get("x-context-key"))
         try:
             if required and todo.context_key is None:
                 todo.verify()

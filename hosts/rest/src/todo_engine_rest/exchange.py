@@ -10,6 +10,7 @@ from uuid import uuid4
 import msgspec
 
 from todo_engine import LARGEST_REQUEST, InvalidError, TodoEngineError, TooLargeError, UnauthorizedError
+from todo_engine_rest.cookies import token_in
 
 Message = MutableMapping[str, Any]
 # Starlette and Litestar each have their own types for an app's three arguments.
@@ -76,6 +77,11 @@ class Exchange:
         """Take this as the correlation id, if a header can carry it."""
         if isinstance(given, str) and CORRELATION_ID.fullmatch(given):
             self.correlation_id = given
+
+    @property
+    def sign_in_token(self) -> str | None:
+        """A browser's cookie, which counts only where there is no API key."""
+        return None if "authorization" in self.headers else token_in(self.headers)
 
     @property
     def bearer(self) -> str:

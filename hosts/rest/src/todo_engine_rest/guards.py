@@ -77,9 +77,9 @@ class Guards:
         self._rate = RateLimit(settings.rate_limit_per_minute)
         self.metrics = Metrics(settings.metrics_token) if settings.metrics_token else None
 
-    def admit(self, exchange: Exchange) -> str:
-        """The API key, which is there and within its rate. The engine says whether it is valid."""
-        key = exchange.bearer
+    def admit(self, exchange: Exchange, *, or_cookie: bool = False) -> str:
+        """The API key or sign-in token, which is within its rate. The engine says whether it is valid."""
+        key = (or_cookie and exchange.sign_in_token) or exchange.bearer
         self._rate.count(key)
         return key
 

@@ -6,6 +6,7 @@ from todo_engine.domain.query import equal
 from todo_engine.domain.sessions import Session
 from todo_engine.runtime import sign_in
 from todo_engine.runtime.handshake import Greeting
+from todo_engine.runtime.keys import key_hash
 from todo_engine.runtime.path import OperationPath
 from todo_engine.runtime.services import Services
 from todo_engine.runtime.sessions import LiveSession
@@ -61,6 +62,10 @@ class BrowserSignIn:
             return sign_in.issue_token(
                 self._services, work.ledger.enterprise, work.roster, member, session.context_key
             )
+
+    def csrf_token(self, token: str) -> str:
+        """What a page sends back to show that it is the session's own. `refresh` does not change it."""
+        return key_hash(f"csrf:{sign_in.read_token(self._services, token).context_key}")
 
     def sign_out(self, token: str) -> None:
         """Ends the session, for every copy of its tokens."""

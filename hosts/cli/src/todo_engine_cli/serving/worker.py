@@ -18,6 +18,7 @@ from todo_engine_cli.serving.logs import log_as_json, logger
 from todo_engine_cli.serving.plan import Plan
 from todo_engine_mcp import HttpApp
 from todo_engine_rest import ServerSettings, create_app
+from todo_engine_web import WebPlugin, WebSettings
 
 # Longer than a write waits for its lock by default.
 GRACE_SECONDS = 35
@@ -33,7 +34,8 @@ class Worker(uvicorn.Server):
         settings = replace(settings, allowed_hosts=(*settings.allowed_hosts, *plan.allowed_hosts))
         is_only_process = plan.workers == 1 and (plan.alone or engine.embedded)
         mcp = HttpApp(engine, tools=plan.tools, single_process=is_only_process)
-        app = create_app(engine, settings, mounts={"/mcp": mcp}, lifespans=[mcp.lifespan])
+        web = WebPlugin(engine, WebSettings.from_environment())
+        app = create_app(engine, settings, mounts={"/mcp": mcp}, lifespans=[mcp.lifespan], plugins=[web])
         config = uvicorn.Config(
             app,
             interface="asgi3",

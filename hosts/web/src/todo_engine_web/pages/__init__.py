@@ -1,0 +1,14 @@
+"""One module a group of pages. Each has the functions that `page` and `action` mark."""
+
+GROUPS = (
+    "sign_in",
+    "projects",
+    "activity",
+    "api_keys",
+    "gantt",
+    "imports",
+    "members",
+    "phone",
+    "planning",
+    "reports",
+)

@@ -1,0 +1,29 @@
+def test_a_project_is_created_in_a_dialog_that_keeps_refused_text(page, axe, todo):
+    page.goto("/")
+    axe(page)
+    page.keyboard.press("c")
+    page.get_by_label("Name").fill("Public API")
+    page.get_by_label("Key").fill("WEB")
+    page.get_by_role("button", name="Create project").click()
+    assert "WEB" in page.get_by_role("alert").inner_text()
+    page.get_by_label("Key").fill("api")
+    page.get_by_role("button", name="Create project").click()
+    page.wait_for_url("**/projects/API/board")
+    assert todo.project.get(id="API").name == "Public API"
+
+
+def test_a_cookie_writes_only_with_its_own_csrf_token(http, http_as, todo):
+    def statuses(**headers):
+        return (
+            http.post("/projects", data={"key": "API"}, headers=headers).status_code,
+            http.post("/api/v1/projects/WEB/tasks", json={"title": "x"}, headers=headers).status_code,
+        )
+
+    own = http.headers.pop("x-csrf-token")
+    assert statuses() == (403, 403)
+    assert statuses(**{"x-csrf-token": http_as("bob").headers["x-csrf-token"]}) == (403, 403)
+    assert statuses(**{"x-csrf-token": own, "origin": "https://other.example"}) == (403, 403)
+    assert http.get("/").status_code == 200
+    assert statuses(**{"x-csrf-token": own}) == (303, 201)
+    assert http.get("/api/v1/projects/WEB/tasks").json()["total"] == 1
+    assert http.post("/mcp", json={}).status_code == 401
