@@ -11,7 +11,8 @@ from todo_engine_cli.terminal import hanging, help_width
 COMMANDS = {
     "init": "Set up this folder's project, and connect an IDE to it.",
     "mcp": "Serve MCP on standard input and output, for an IDE.",
-    "serve": "Serve REST and MCP over HTTP, for scripts and teams.",
+    "serve": "Serve the web app, REST and MCP over HTTP.",
+    "sign-in": "Make a link that signs a member in to the web app.",
     "call": "Run any operation by name, with JSON in and out.",
     "import": "Bring in another tracker's file, or our own export.",
     "export": "Write the work out as JSON Lines, CSV or Markdown.",
@@ -58,7 +59,7 @@ def dispatch(line: Line) -> None:
 
         print(PROGRAM, __version__)
     elif word in COMMANDS:
-        import_module(f"todo_engine_cli.commands.{word}{'_' * iskeyword(word)}").run(line)
+        import_module(f"todo_engine_cli.commands.{word.replace('-', '_')}{'_' * iskeyword(word)}").run(line)
     else:
         from todo_engine import GROUPS
         from todo_engine_cli.commands import operations

@@ -9,14 +9,14 @@ from todo_engine_rest.uploads import LARGEST_UPLOAD, import_upload
 
 __all__ = [
     "CSRF_HEADER",
+    "LARGEST_UPLOAD",
     "SIGN_IN_COOKIE",
     "Server",
     "ServerSettings",
     "TodoEnginePlugin",
     "check_csrf",
     "create_app",
-    "token_in",
-    "LARGEST_UPLOAD",
     "import_upload",
+    "token_in",
     "without_keys",
 ]

@@ -117,7 +117,7 @@ class Call:
             for key in self.values:
                 put_project(query, key)
             if "scope" in query:
-                if todo.context_key and not self.exchange.sign_in_token:
+                if todo.context_key:
                     raise InvalidError(
                         "A stream with X-Context-Key follows its session's scope.",
                         "Leave out the header, or the scope in the URL.",

@@ -3,11 +3,13 @@
 from contextlib import suppress
 from urllib.parse import urlencode
 
-from todo_engine import TodoEngineError, UnauthorizedError, UnavailableError
+from todo_engine import ConflictError, TodoEngineError, UnauthorizedError, UnavailableError
 from todo_engine_web.visit import Reply, Visit
 
 # What a person may have spent time on. Without scripts, the error page is where it survives.
 TYPED = ("title", "description", "body")
+# The arguments that a refusal's hint may name, each with the button that repeats the form with it.
+OVERRIDES = {"take_over": "Take it over", "force": "Do it anyway", "overwrite": "Save mine"}
 
 
 def refusal(visit: Visit, error: TodoEngineError) -> Reply:
@@ -15,7 +17,9 @@ def refusal(visit: Visit, error: TodoEngineError) -> Reply:
         # Anyone may ask, and the cause can name the database's host and user.
         error = UnavailableError("The server cannot answer just now.", "Try again in a moment.")
     if visit.by_script:
-        return visit.json(error.as_json(), error.http_status)
+        offers = [{"field": name, "offer": text} for name, text in OVERRIDES.items() if name in error.hint]
+        override = {"override": offers[0]} if offers and isinstance(error, ConflictError) else {}
+        return visit.json(error.as_json() | override, error.http_status)
     if isinstance(error, UnauthorizedError) and not visit.form:
         wanted = visit.url()
         return visit.redirect("/sign-in" if wanted == "/" else f"/sign-in?{urlencode({'next': wanted})}")

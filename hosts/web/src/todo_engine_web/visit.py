@@ -102,10 +102,10 @@ class Visit:
     def by_script(self) -> bool:
         return self.headers.get("x-requested-with") == "fetch"
 
-    def live_url(self, project: str | None = None) -> str:
+    def live_url(self) -> str:
         """For `data-live`. Ask before reading what the page shows, so that no change falls between."""
         cursor = self.todo.change.list(limit=1, newest_first=True).cursor
-        return f"/api/v1{f'/projects/{project}' if project else ''}/events?since={cursor}"
+        return f"/api/v1/events?since={cursor}"
 
     def url(self, **changes: Any) -> str:
         """This page's URL with other values in its query. None takes one out."""

@@ -1,25 +1,31 @@
 """`todo-engine serve`."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from todo_engine_cli.commands.github import add_sync_options, keep_syncing, sync_options
 from todo_engine_cli.commands.mcp import add_tools_option, tools_in
 from todo_engine_cli.gateway import open_engine
 from todo_engine_cli.parsing import Line, Parser
+from todo_engine_cli.serving.demo import demo_store
 from todo_engine_cli.serving.listener import listen, url_of
 from todo_engine_cli.serving.plan import Plan
 from todo_engine_cli.serving.welcome import welcome
 
 ABOUT = """\
-Serve the REST API at /api/v1 and MCP at /mcp, on one port. Requests need an API key.
+Serve the web app, the REST API at /api/v1 and MCP at /mcp, on one port.
 Logs go to standard error as JSON. SIGTERM or Ctrl-C finishes the requests in flight."""
-EXAMPLES = ("serve", "serve --port 0", "serve --host 0.0.0.0 --workers 4 --allowed-host todo.example.com")
+EXAMPLES = (
+    "serve",
+    "serve --demo --port 0",
+    "serve --host 0.0.0.0 --workers 4 --allowed-host todo.example.com",
+)
 HOST, PORT, LAST_PORT = "127.0.0.1", 8000, 65535
 
 
 def run(line: Line) -> None:
-    host, port, plan, github = _read_options(line)
-    with open_engine() as engine, listen(host, port) as listener:
+    host, port, plan, github, is_demo = _read_options(line)
+    with demo_store() if is_demo else nullcontext(), open_engine() as engine, listen(host, port) as listener:
         syncing = keep_syncing(engine, github) if github else None
 
         def announce() -> None:
@@ -37,7 +43,7 @@ def run(line: Line) -> None:
             supervise(plan, listener, announce)
 
 
-def _read_options(line: Line) -> tuple[str, int, Plan, dict[str, Any] | None]:
+def _read_options(line: Line) -> tuple[str, int, Plan, dict[str, Any] | None, bool]:
     parser = Parser("serve", "", ABOUT, EXAMPLES)
     parser.add_argument("--host", default=HOST, help=f"The address to listen on; by default {HOST}.")
     parser.add_argument("--port", type=int, default=PORT, help=f"By default {PORT}. 0 takes any free one.")
@@ -55,6 +61,7 @@ def _read_options(line: Line) -> tuple[str, int, Plan, dict[str, Any] | None]:
     )
     add_tools_option(parser)
     add_sync_options(parser, "github-")
+    parser.add_argument("--demo", action="store_true", help="Show a made-up project in a temporary store.")
     options, _ = line.read(parser)
     if line.scope or line.actor:
         parser.error("--scope and --actor do not apply to serve: each request brings its own")
@@ -68,4 +75,4 @@ def _read_options(line: Line) -> tuple[str, int, Plan, dict[str, Any] | None]:
     plan = Plan(
         workers=options["workers"], allowed_hosts=hosts, tools=tools_in(options), alone="alone" in options
     )
-    return options["host"], options["port"], plan, sync_options(parser, options, "github-")
+    return options["host"], options["port"], plan, sync_options(parser, options, "github-"), "demo" in options

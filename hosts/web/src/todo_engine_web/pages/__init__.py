@@ -2,7 +2,11 @@
 
 GROUPS = (
     "sign_in",
+    "github_sign_in",
     "projects",
+    "items",
+    "item_lists",
+    "search",
     "activity",
     "api_keys",
     "gantt",

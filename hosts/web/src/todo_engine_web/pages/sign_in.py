@@ -30,4 +30,7 @@ def redeem_link(visit: Visit) -> Reply:
 def sign_out(visit: Visit) -> Reply:
     visit.engine.browser.sign_out(visit.token)
     visit.keep_token("")
-    return visit.redirect("/sign-in")
+    reply = visit.redirect("/sign-in")
+    # The phone app keeps its queue and drafts in the browser.
+    reply.headers["clear-site-data"] = '"storage"'
+    return reply

@@ -1,0 +1,117 @@
+"""One item's page, and every form that writes items."""
+
+from typing import Any
+from uuid import uuid4
+
+from todo_engine import ConflictError, InvalidError
+from todo_engine_web.routing import action, page
+from todo_engine_web.visit import Reply, Visit
+
+HISTORY = 20
+PROPERTIES = ("status", "priority", "type", "assignee", "sprint", "milestone", "due_date", "points", "parent")
+CRITERIA_EDITS = ("add_criteria", "check_criteria", "uncheck_criteria", "remove_criteria")
+
+
+@page("/items/{id:str}")
+def show(visit: Visit, id: str) -> Reply:
+    todo, live = visit.todo, visit.live_url()
+    item = todo.work_item.get(id=id)
+    within: dict[str, Any] = {"scope": item.project, "limit": 100}
+    return visit.render(
+        "item.html",
+        live=live,
+        item=item,
+        project=todo.project.get(id=item.project),
+        comments=todo.comment.list(id=item.id, newest_first=True, **visit.query.filled("cursor")),
+        history=todo.change.list(id=item.id, newest_first=True, limit=HISTORY).items,
+        members=todo.member.list(limit=100).items,
+        sprints=todo.sprint.list(**within).items,
+        milestones=todo.milestone.list(**within).items,
+    )
+
+
+@action("/projects/{key:str}/items")
+def create(visit: Visit, key: str) -> Reply:
+    given = visit.form.filled("description", *PROPERTIES)
+    item = visit.todo.work_item.create(title=visit.form["title"], project=key, **given)
+    similar = f" It is much like {item.similar[0].id}." if item.similar else ""
+    return visit.back(f"Created {item.id}.{similar}")
+
+
+@action("/items/{id:str}")
+def update(visit: Visit, id: str) -> Reply:
+    form = visit.form
+    fields = form.only(*PROPERTIES) | _overrides(visit)
+    fields |= {name: form.all(name) for name in CRITERIA_EDITS if form.all(name)}
+    if "labels" in form:
+        fields["labels"] = [name for each in form["labels"].split(",") if (name := each.strip())]
+    visit.todo.work_item.update(id=id, **fields)
+    return visit.back()
+
+
+@action("/items/{id:str}/text")
+def rewrite(visit: Visit, id: str) -> Reply:
+    """Agents change an item's status all the time, so only another edit of the same text is a conflict."""
+    form = visit.form
+    edits = {
+        name: text for name, text in form.only("title", "description").items() if text != form[f"was_{name}"]
+    }
+    with visit.todo.transaction():
+        item = visit.todo.work_item.get(id=id)
+        for name, text in edits.items():
+            if (
+                getattr(item, name).replace("\r\n", "\n") not in (form[f"was_{name}"], text)
+                and not form["overwrite"]
+            ):
+                raise ConflictError(
+                    f"Someone has changed the {name} since you began.",
+                    "Compare the two. If you overwrite theirs, it stays in the history.",
+                )
+        visit.todo.work_item.update(id=id, **edits)
+    return visit.back("Saved.")
+
+
+@action("/items/{id:str}/comments")
+def comment(visit: Visit, id: str) -> Reply:
+    visit.todo.comment.add(id=id, body=visit.form["body"])
+    return visit.back()
+
+
+@action("/items/{id:str}/blockers")
+def change_blockers(visit: Visit, id: str) -> Reply:
+    if visit.form["remove"]:
+        visit.todo.link.remove(id=visit.form["remove"], target=id, type="blocks")
+    else:
+        visit.todo.link.add(id=visit.form["add"], target=id, type="blocks")
+    return visit.back()
+
+
+@action("/items/{id:str}/deletion")
+def delete(visit: Visit, id: str) -> Reply:
+    item, correlation = visit.todo.work_item.get(id=id), str(uuid4())
+    visit.todo.work_item.delete(id=id, correlation_id=correlation)
+    return visit.redirect(f"/projects/{item.project}/list", f"Deleted {item.id}.", undo=correlation)
+
+
+@action("/items")
+def update_many(visit: Visit) -> Reply:
+    fields = visit.form.filled(*PROPERTIES)
+    if label := visit.form["label"].strip():
+        fields["add_labels"] = [label]
+    if not (fields and (ids := visit.form.all("ids"))):
+        raise InvalidError("There is nothing to change.", "Tick some items, and choose a new value.")
+    done = visit.todo.work_item.update_many(ids=ids, **fields, **_overrides(visit))
+    return visit.back(f"Changed {done.total}.", undo=done.correlation_id)
+
+
+@action("/undo")
+def undo(visit: Visit) -> Reply:
+    which = visit.form.filled("of_correlation", "actor")
+    visit.todo.call(
+        "change_undo", which | ({"cursors": cursors} if (cursors := visit.form.all("cursor")) else {})
+    )
+    return visit.back("Undone.")
+
+
+def _overrides(visit: Visit) -> dict[str, Any]:
+    return dict.fromkeys(visit.form.filled("force", "take_over"), True)

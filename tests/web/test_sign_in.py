@@ -1,0 +1,77 @@
+import re
+from base64 import urlsafe_b64encode
+from hashlib import sha256
+from typing import Any
+from urllib.parse import urlencode
+
+import httpx
+import pytest
+from litestar import Litestar, Request, get, post
+from litestar.response import Redirect
+
+from tests.rest.serving import serving
+from tests.server.processes import Server
+from todo_engine_web import WebSettings
+
+GITHUB_ID = 583231
+
+
+@pytest.fixture
+def web_settings():
+    """With a stand-in for GitHub, on which one account is signed in and has authorised the app."""
+    asked = {}
+
+    @get("/login/oauth/authorize")
+    async def authorize(request: Request) -> Redirect:
+        asked.update(request.query_params.items())
+        return Redirect(f"{asked['redirect_uri']}?{urlencode({'code': 'c0de', 'state': asked['state']})}")
+
+    @post("/login/oauth/access_token", status_code=200)
+    async def token(request: Request) -> dict[str, Any]:
+        form = await request.form()
+        challenge = urlsafe_b64encode(sha256(form["code_verifier"].encode()).digest()).rstrip(b"=").decode()
+        if (form["client_secret"], form["code"], challenge) != ("s3cret", "c0de", asked["code_challenge"]):
+            return {"error": "bad_verification_code"}
+        return {"access_token": "gho_1", "token_type": "bearer", "scope": ""}
+
+    @get("/api/v3/user")
+    async def user(request: Request) -> dict[str, Any]:
+        return {"id": GITHUB_ID} if request.headers["authorization"] == "Bearer gho_1" else {}
+
+    with serving(Litestar([authorize, token, user], logging_config=None)) as url:
+        yield WebSettings(github_url=url, github_client_id="app", github_client_secret="s3cret")
+
+
+def test_github_signs_a_member_in_until_access_is_lost(page_as, todo):
+    page = page_as(None)
+    page.goto("/projects/WEB/list")
+    page.get_by_role("link", name="Sign in with GitHub").click()
+    assert "not a member" in page.get_by_role("alert").inner_text()
+    todo.member.update(id="bob", github_id=GITHUB_ID)
+    page.goto("/projects/WEB/list")
+    page.get_by_role("link", name="Sign in with GitHub").click()
+    page.wait_for_url("**/projects/WEB/list")
+    todo.member.revoke(name="bob")
+    page.reload()
+    assert "/sign-in" in page.url
+
+
+def test_a_callback_needs_its_own_state_and_code(http_as):
+    browser = http_as(None)
+
+    def callback():
+        at_github = browser.get("/sign-in/github").headers["location"]
+        return browser.get(at_github).headers["location"]
+
+    assert "not begun in this browser" in http_as(None).get(callback()).text
+    assert "not begun in this browser" in browser.get(callback().replace("state=", "state=x")).text
+    assert "did not confirm" in browser.get(callback().replace("c0de", "other")).text
+
+
+def test_the_demo_prints_a_link_that_works_once(empty_url):
+    with Server(empty_url, "--demo") as server, httpx.Client(base_url=server.url, trust_env=False) as http:
+        line = next(each for each in iter(server.process.stdout.readline, "") if each.startswith("Sign in:"))
+        form = {"code": re.search(r"code=(\S+)", line)[1], "next": "//other.example"}
+        assert http.post("/sign-in/link", data=form).headers["location"] == "/"
+        assert "Take card payments" in http.get("/projects/SHOP/board").text
+        assert http.post("/sign-in/link", data=form).status_code == 401

@@ -1,0 +1,113 @@
+from playwright.sync_api import expect
+
+from tests.web.conftest import PHONE
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def test_the_board_follows_an_agent_and_moves_cards_by_mouse_and_keyboard(page, axe, todo, agent):
+    first = todo.task.create(title="Pay")
+    todo.task.create(title="Ship", depends_on=[first.id])
+    page.goto("/projects/WEB/board")
+    axe(page)
+    page.locator("#open-WEB-2").press("Shift+ArrowRight")
+    expect(page.locator("#toasts")).to_contain_text("blocked by WEB-1")
+    agent.task.complete(id=first.id)
+    expect(page.locator("#column-done")).to_contain_text("Pay")
+    page.locator("#open-WEB-2").press("Shift+ArrowRight")
+    expect(page.locator("#column-in_progress")).to_contain_text("Ship")
+    page.drag_and_drop("#card-WEB-2", "#column-in_review")
+    expect(page.locator("#column-in_review")).to_contain_text("Ship")
+    assert todo.task.get(id="WEB-2").status == "in_review"
+
+
+def test_the_list_filters_by_its_url_and_a_bulk_edit_can_be_undone(page, axe, todo):
+    for kind in ("bug", "bug", "task"):
+        todo.task.create(title=f"A {kind}", type=kind)
+    page.goto("/projects/WEB/list")
+    page.get_by_label("Filters").get_by_label("Type").select_option("bug")
+    page.wait_for_url("**type=bug**")
+    expect(page.locator(".bulk .row")).to_have_count(2)
+    page.get_by_label("Choose WEB-1").check()
+    page.get_by_label("Choose WEB-2").check()
+    page.get_by_label("New priority").select_option("high")
+    axe(page)
+    page.get_by_role("button", name="Change the chosen").click()
+    undo = page.get_by_role("button", name="Undo")
+    undo.wait_for()
+    assert todo.task.list(priority="high").total == 2
+    undo.click()
+    expect(page.locator("#toasts")).to_have_text("Undone.")
+    assert todo.task.list(priority="high").total == 0
+
+
+def test_on_a_phone_the_tree_opens_and_an_item_is_edited_and_found(page_as, axe, todo):
+    epic = todo.work_item.create(title="Checkout", type="epic")
+    todo.task.create(title="Pay by card", parent=epic.id, acceptance_criteria=["Tested"])
+    page = page_as("alice", PHONE)
+    page.goto("/projects/WEB/tree")
+    page.get_by_label("Items under WEB-1").click()
+    page.get_by_role("link", name="Pay by card").click()
+    page.get_by_role("checkbox", name="Tested").click()
+    expect(page.get_by_role("checkbox", name="Tested")).to_be_checked()
+    page.get_by_label("Write a comment").fill("Use **tokens**")
+    page.get_by_role("button", name="Comment", exact=True).click()
+    expect(page.locator("#comments strong")).to_have_text("tokens")
+    page.locator("aside [name=priority]").select_option("critical")
+    expect(page.locator("#history")).to_contain_text("updated priority")
+    axe(page)
+    page.locator("#history").get_by_role("button", name="Undo").first.click()
+    expect(page.locator("aside [name=priority]")).to_have_value("medium")
+    page.keyboard.press("Control+k")
+    page.keyboard.type("check")
+    expect(page.locator("#hits")).to_contain_text("Checkout")
+
+
+def test_two_people_who_edit_one_text_get_a_conflict_and_keep_their_words(page, acme, todo):
+    todo.task.create(title="Pay", description="Old")
+    page.goto("/items/WEB-1")
+    page.get_by_text("Edit the text").click()
+    page.get_by_label("Its description").fill("Alice's")
+    acme.connect("bob").task.update(id="WEB-1", description="Bob's")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#toasts")).to_contain_text("Someone has changed the description")
+    expect(page.get_by_label("Its description")).to_have_value("Alice's")
+    expect(page.locator(".prose").first).to_have_text("Bob's")
+    page.get_by_role("button", name="Save mine").click()
+    expect(page.locator(".prose").first).to_have_text("Alice's")
+
+
+def test_every_field_of_an_item_is_set_and_cleared_by_its_form(http, todo):
+    http.post("/projects/WEB/items", data={"title": "Checkout", "type": "epic"})
+    http.post("/projects/WEB/items", data={"title": "Pay"})
+    values = {"assignee": "bob", "due_date": "2031-03-04", "points": "3", "parent": "WEB-1", "labels": "a, b"}
+    assert http.post("/items/WEB-2", data=values).status_code == 303
+    item = todo.task.get(id="WEB-2")
+    assert (item.assignee, item.points, item.parent, item.labels) == ("bob", 3, "WEB-1", ("a", "b"))
+    assert http.post("/items/WEB-2", data=dict.fromkeys(values, "")).status_code == 303
+    item = todo.task.get(id="WEB-2")
+    assert not any(getattr(item, name) for name in values)
+    for edit, blocked in (("add", True), ("remove", False)):
+        http.post("/items/WEB-2/blockers", data={edit: "WEB-1"})
+        assert todo.task.get(id="WEB-2").blocked is blocked
+    http.post("/items/WEB-2/deletion", data={"back": "/"})
+    assert http.get("/items/WEB-2").status_code == 404
+
+
+def test_markup_stays_text_and_a_hidden_project_leaves_no_trace(http, http_as, todo):
+    todo.project.create(key="SECRET", name="Secret")
+    hidden = todo.task.create(title="Secret pay", scope="SECRET")
+    text = f"{MARKUP} [link](javascript:alert(1))"
+    task = todo.task.create(title=f"Pay {MARKUP}", description=text, labels=[MARKUP], depends_on=[hidden.id])
+    todo.comment.add(id=task.id, body=text)
+    todo.member.update(id="bob", projects=["WEB"])
+    bob = http_as("bob")
+    views = [f"/projects/WEB/{view}" for view in ("board", "list", "tree", "branch")]
+    for path in (*views, "/items/WEB-1", "/search?q=pay", "/search/hits?q=pay"):
+        html = bob.get(path).raise_for_status().text
+        assert "&lt;img src=x" in html, path
+        assert not [each for each in ("<img src=x", 'href="javascript', "secret") if each in html.lower()], (
+            path
+        )
+    assert [bob.get(path).status_code for path in ("/items/SECRET-1", "/projects/SECRET/board")] == [404, 404]
+    assert "SECRET-1" in http.get("/items/WEB-1").text
