@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sys
 from base64 import urlsafe_b64encode
 from hashlib import sha256
 from typing import Any
@@ -11,6 +14,7 @@ from litestar.response import Redirect
 
 from tests.rest.serving import serving
 from tests.server.processes import Server
+from tests.support.acme import open_engine
 from todo_engine_web import WebSettings
 
 GITHUB_ID = 583231
@@ -75,3 +79,25 @@ def test_the_demo_prints_a_link_that_works_once(empty_url):
         assert http.post("/sign-in/link", data=form).headers["location"] == "/"
         assert "Take card payments" in http.get("/projects/SHOP/board").text
         assert http.post("/sign-in/link", data=form).status_code == 401
+
+
+def test_the_command_makes_a_link_for_a_member_and_only_an_admin_for_another(acme, shared_url):
+    def sign_in(member, actor):
+        words = [
+            "sign-in",
+            member,
+            "--url",
+            "https://todo.example.com",
+            "--scope",
+            acme.slug,
+            "--actor",
+            actor,
+        ]
+        environment = os.environ | {"TODO_ENGINE_DATABASE_URL": shared_url}
+        command = [sys.executable, "-m", "todo_engine_cli", *words]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+
+    assert "Only an admin" in sign_in("alice", "bob").stderr
+    code = sign_in("bob", "alice").stdout.strip().removeprefix("https://todo.example.com/sign-in/link?code=")
+    with open_engine(shared_url) as engine:
+        assert engine.browser.signed_in(engine.browser.redeem(code)).member.get(id="me").name == "bob"

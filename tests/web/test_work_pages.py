@@ -94,6 +94,14 @@ def test_every_field_of_an_item_is_set_and_cleared_by_its_form(http, todo):
     assert http.get("/items/WEB-2").status_code == 404
 
 
+def test_a_release_opens_as_a_list_of_its_own_items(http, todo):
+    todo.release.create(name="Spring")
+    todo.task.create(title="Inside", release="Spring")
+    todo.task.create(title="Outside")
+    html = http.get("/projects/WEB/list?release=Spring").text
+    assert ("Inside" in html, "Outside" in html) == (True, False)
+
+
 def test_markup_stays_text_and_a_hidden_project_leaves_no_trace(http, http_as, todo):
     todo.project.create(key="SECRET", name="Secret")
     hidden = todo.task.create(title="Secret pay", scope="SECRET")

@@ -8,7 +8,7 @@ from todo_engine_web.visit import Reply, Visit
 
 COLUMNS: tuple[Status, ...] = ("backlog", "todo", "in_progress", "in_review", "done")
 CARDS, ROWS = 20, 50
-FILTERS = ("text", "priority", "type", "assignee", "labels", "sprint", "milestone")
+FILTERS = ("text", "priority", "type", "assignee", "labels", "sprint", "milestone", "release", "documents")
 
 
 def _render(visit: Visit, key: str, template: str, **context: Any) -> Reply:
