@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.web.conftest import PHONE
@@ -119,3 +121,14 @@ def test_markup_stays_text_and_a_hidden_project_leaves_no_trace(http, http_as, t
         )
     assert [bob.get(path).status_code for path in ("/items/SECRET-1", "/projects/SECRET/board")] == [404, 404]
     assert "SECRET-1" in http.get("/items/WEB-1").text
+
+
+def test_a_pages_stream_has_nothing_of_a_hidden_project(http_as, todo):
+    todo.project.create(key="SECRET")
+    todo.member.update(id="bob", projects=["WEB"])
+    bob = http_as("bob")
+    url = re.search(r'data-live="([^"]+)', bob.get("/projects/WEB/board").text)[1]
+    todo.task.create(title="Hidden", scope="SECRET")
+    todo.task.create(title="Shown")
+    with bob.stream("GET", url) as stream:
+        assert "Shown" in next(line for line in stream.iter_lines() if line.startswith("data:"))
