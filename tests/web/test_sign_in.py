@@ -17,7 +17,8 @@ from tests.server.processes import Server
 from tests.support.acme import open_engine
 from todo_engine_web import WebSettings
 
-GITHUB_ID = 583231
+# No other test may use it, as memberships are found across the shared store.
+GITHUB_ID = 7_000_001
 
 
 @pytest.fixture
