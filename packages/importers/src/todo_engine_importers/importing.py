@@ -93,24 +93,8 @@ def read_source(
             if format == "backlogmd":
                 return backlogmd.read(path, encoding)
         source = _read_file(path, format, order, encoding)
-        _turn_blocks_round(source)
         source.saved_at = source.saved_at or datetime.fromtimestamp(path.stat().st_mtime, UTC)
         return source
-
-
-def _turn_blocks_round(source: Source) -> None:
-    """Some files name a dependency only at the blocking end. The loader takes it from the end that waits."""
-    blocking = [item for item in source.items if item.links and "blocks" in dict(item.links)]
-    by_id = {item.id: item for item in reversed(source.items)} if blocking else {}
-    blockers: dict[str, list[str]] = {}
-    for item in blocking:
-        item.id = item.id or item.fields["title"]
-        turned = {link for link in item.links if link[0] == "blocks" and link[1] in by_id}
-        item.links = tuple(link for link in item.links if link not in turned)
-        for _, other in turned:
-            blockers.setdefault(other, []).append(item.id)
-    for other, ids in blockers.items():
-        by_id[other].depends_on = tuple(dict.fromkeys((*by_id[other].depends_on, *ids)))
 
 
 @contextmanager

@@ -41,8 +41,9 @@ def import_source(
     )
     splits = splits or (key is None and split and bool(source.projects))
     home = None if splits else work.project(key)
-    for key in source.projects:
-        around.describe(home or around.project(key), key)
+    for named in source.projects:
+        around.describe(home or around.project(named), named)
+    _turn_blocks_round(source)
     parents = {item.parent for item in source.items if item.parent}
     entries = []
     for item, ref in zip(source.items, _refs(source.items, warnings), strict=True):
@@ -215,3 +216,18 @@ def _adopt_by_uuid(work: Work, source: str, entries: Sequence[Entry]) -> None:
             work.ledger.add(
                 Origin(source=source, ref=entry.ref, item=pk, applied=applied, as_of=updated_at, **place)
             )
+
+
+def _turn_blocks_round(source: Source) -> None:
+    """Some files name a dependency only at the blocking end. The loader takes it from the end that waits."""
+    blocking = [item for item in source.items if item.links and "blocks" in dict(item.links)]
+    by_id = {item.id: item for item in reversed(source.items)} if blocking else {}
+    blockers: dict[str, list[str]] = {}
+    for item in blocking:
+        item.id = item.id or item.fields["title"]
+        turned = {link for link in item.links if link[0] == "blocks" and link[1] in by_id}
+        item.links = tuple(link for link in item.links if link not in turned)
+        for _, other in turned:
+            blockers.setdefault(other, []).append(item.id)
+    for other, ids in blockers.items():
+        by_id[other].depends_on = tuple(dict.fromkeys((*by_id[other].depends_on, *ids)))

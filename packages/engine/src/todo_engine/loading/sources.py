@@ -33,7 +33,6 @@ class SourceItem:
     # The key of its project in the source.
     project: str | None = None
     # These three hold ids in the source. A link reads: this item, the type, the other.
-    # What this item blocks is no link here: it goes in the other item's `depends_on`.
     parent: str | None = None
     depends_on: tuple[str, ...] = ()
     links: tuple[tuple[LinkType, str], ...] = ()
