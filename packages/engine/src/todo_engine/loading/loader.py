@@ -122,8 +122,10 @@ class Loader:
             raise NotFoundError(f"There is no item {quoted(name)}.")
         return self._work.item(name)
 
-    def _is_deleted(self, name: str) -> bool:
-        return not self._work.item(name, or_deleted=True).live
+    def _is_gone(self, name: str) -> bool:
+        if name in self.outcome.items:
+            return False
+        return name in self._origins or self._keeps_history or not self._work.item(name, or_deleted=True).live
 
     def _drop_dangling(self, entry: Entry) -> None:
         fields = entry.fields
@@ -204,14 +206,8 @@ class Loader:
 
     def _link_all(self, edits: Sequence[LinkEdit], *, exists: bool) -> None:
         for entry, kind, name in edits:
-            if (
-                not exists
-                and name not in self.outcome.items
-                and (name in self._origins or self._keeps_history)
-            ):
-                continue
             with self._trying(entry):
-                if not exists and name not in self.outcome.items and self._is_deleted(name):
+                if not exists and self._is_gone(name):
                     continue
                 own, other = self._item(entry.ref), self._item(name)
                 source, target = (other, own) if kind == "blocks" else (own, other)
