@@ -26,23 +26,21 @@ def check_count(records: Iterable[object]) -> None:
 
 
 def read_text(path: Path, encoding: str | None) -> str:
-    from bs4.dammit import UnicodeDammit
+    from bs4.dammit import EncodingDetector
 
     check_size(path.stat().st_size)
     try:
         named = [codecs.lookup(encoding).name] if encoding else []
     except LookupError:
         raise InvalidError(f"There is no encoding {encoding!r}.", "Name one such as cp1251.") from None
-    if not (data := path.read_bytes()):
-        return ""
-    decoded = UnicodeDammit(data, named, user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
-    if decoded.contains_replacement_characters:
-        line = text.count("\n", 0, text.find("\ufffd")) + 1
-        raise fault(
-            line, "it is cut short, or in an unknown encoding", "Export it again, or give --encoding."
-        )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # UnicodeDammit itself would also guess, wherever chardet or charset_normalizer is installed.
+    data, marked = EncodingDetector.strip_byte_order_mark(path.read_bytes())
+    for name in [marked] if marked else named or ["utf-8", "windows-1252"]:
+        try:
+            return data.decode(name).replace("\r\n", "\n").replace("\r", "\n")
+        except UnicodeDecodeError as error:
+            line = data[: error.start].decode(name, "replace").count("\n") + 1
+    raise fault(line, "it is cut short, or in an unknown encoding", "Export it again, or give --encoding.")
 
 
 def lines_of(text: str) -> Iterable[str]:
