@@ -14,7 +14,8 @@ from tests.cli.conftest import cli
 from tests.rest.client import API
 from tests.support.backlogs import BACKLOG_MD, BEADS, titles
 from todo_engine import LARGEST_REQUEST, UnavailableError
-from todo_engine_rest import archives, transfers
+from todo_engine_importers import archives
+from todo_engine_rest import transfers
 
 __all__ = ["cli"]
 on_sqlite = pytest.mark.parametrize("store_kind", ["sqlite"])

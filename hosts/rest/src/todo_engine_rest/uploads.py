@@ -10,7 +10,6 @@ from typing import Any
 
 from todo_engine import ImportReport, InvalidError, Todo, TodoEngineError
 from todo_engine_importers import LARGEST_FILE, import_path
-from todo_engine_rest import archives
 
 LARGEST_UPLOAD = LARGEST_FILE
 LONGEST_NAME = 255
@@ -29,9 +28,7 @@ def import_upload(
     with TemporaryDirectory(prefix="todo-engine-upload-") as folder:
         # Readers go by the name and the time as well as the contents.
         path = Path(move(file, Path(folder, name)))
-        if name.lower().endswith(archives.SUFFIXES):
-            path = archives.unpack(path, Path(folder, "unpacked"))
-        elif saved_at is not None:
+        if saved_at is not None:
             # A time to come would make every later file look older.
             seconds = min(saved_at.replace(tzinfo=saved_at.tzinfo or UTC), datetime.now(UTC)).timestamp()
             os.utime(path, (max(seconds, 0),) * 2)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from todo_engine import ImportReport, InvalidError, Source, Todo, choices_hint
+from todo_engine_importers.archives import unpacked
 from todo_engine_importers.dates import DateOrder
 from todo_engine_importers.files import check_size, fault, read_text
 from todo_engine_importers.json_records import JsonRecords
@@ -57,17 +58,16 @@ def import_path(
     progress: Callable[[int, int], None] | None = None,
     **call: Any,
 ) -> ImportReport:
-    """Import another tracker's file or folder, or an export of our own. All or nothing.
+    """Import another tracker's file or folder, which may be a zip or a tar, or an export of our own.
 
-    `date_order` is "dmy" or "mdy". `call` takes `scope` and `correlation_id`.
+    All or nothing. `date_order` is "dmy" or "mdy". `call` takes `scope` and `correlation_id`.
     """
     call |= {"project": project, "dry_run": dry_run, "progress": progress}
-    path = Path(path)
-    with _opening(path):
+    with _opened(path) as path:
         if format == _OWN or (format is None and path.is_file() and _OWN_START.match(_head(path))):
             with path.open("rb") as lines:
                 return todo.transfer.load_export(lines=lines, **call)
-    source = read_source(path, format=format, date_order=date_order, encoding=encoding)
+        source = _read(path, format, date_order, encoding)
     return todo.transfer.load(source=source, split=split, **call)
 
 
@@ -79,32 +79,36 @@ def read_source(
     encoding: str | None = None,
 ) -> Source:
     """The records in another tracker's file or folder, for `todo.transfer.load`."""
+    with _opened(path) as path:
+        return _read(path, format, date_order, encoding)
+
+
+def _read(path: Path, format: str | None, date_order: str | None, encoding: str | None) -> Source:
     if format is not None and format not in FORMATS:
         raise InvalidError(f"There is no format {format!r}.", choices_hint(FORMATS, format))
     order: DateOrder | None = next((each for each in get_args(DateOrder) if each == date_order), None)
     if order != date_order:
         raise InvalidError(f"There is no date order {date_order!r}.", "It is dmy or mdy.")
-    path = Path(path)
-    with _opening(path):
-        if path.is_dir():
-            from todo_engine_importers.readers import backlogmd
+    if path.is_dir():
+        from todo_engine_importers.readers import backlogmd
 
-            format, path = find_in(path, format, backlogmd.recognises)
-            if format == "backlogmd":
-                return backlogmd.read(path, encoding)
-        source = _read_file(path, format, order, encoding)
-        source.saved_at = source.saved_at or datetime.fromtimestamp(path.stat().st_mtime, UTC)
-        return source
+        format, path = find_in(path, format, backlogmd.recognises)
+        if format == "backlogmd":
+            return backlogmd.read(path, encoding)
+    source = _read_file(path, format, order, encoding)
+    source.saved_at = source.saved_at or datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    return source
 
 
 @contextmanager
-def _opening(path: Path) -> Iterator[None]:
+def _opened(path: str | PathLike[str]) -> Iterator[Path]:
     try:
-        yield
+        with unpacked(Path(path)) as content:
+            yield content
     except OSError as error:
-        raise InvalidError(
-            f"{error.filename or path} cannot be opened: {error.strerror}.", "Check the path."
-        ) from None
+        # A file from an archive lay in a temporary folder, whose path would mean nothing to the user.
+        name = error.filename if error.filename and Path(path).is_dir() else path
+        raise InvalidError(f"{name} cannot be opened: {error.strerror}.", "Check the path.") from None
 
 
 def _head(path: Path) -> bytes:

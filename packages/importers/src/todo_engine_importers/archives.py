@@ -2,18 +2,21 @@
 
 import gzip
 import io
+import os
 import shutil
 import stat
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from todo_engine import InvalidError, TooLargeError
-from todo_engine_importers import LARGEST_FILE
+from todo_engine_importers.files import LARGEST_FILE
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
 MOST_ENTRIES, DEEPEST = 100_000, 20
@@ -43,16 +46,24 @@ class _Bounded:
         return self._stream.read(size if size >= 0 else LARGEST_LISTING)
 
 
-def unpack(archive: Path, folder: Path) -> Path:
-    """Gives the folder to import, which is the archive's own where it has just one."""
+@contextmanager
+def unpacked(path: Path) -> Iterator[Path]:
+    """The file or folder that an archive holds. Any other path is given back as it is."""
+    if not (path.name.lower().endswith(SUFFIXES) and path.is_file()):
+        yield path
+        return
+    with TemporaryDirectory(prefix="todo-engine-unpacked-") as folder:
+        yield _unpack(path, Path(folder))
+
+
+def _unpack(archive: Path, folder: Path) -> Path:
     is_zip, size = archive.suffix.lower() == ".zip", 0
-    folder.mkdir()
     try:
         with archive.open("rb") if archive.suffix.lower() in (".zip", ".tar") else gzip.open(archive) as raw:
             for count, entry in enumerate((_zip_entries if is_zip else _tar_entries)(_Bounded(raw)), 1):
                 _check(count, MOST_ENTRIES, "entries")
                 _check(size := size + max(entry.size, 0), LARGEST_FILE, "bytes unpacked")
-                _write(entry, folder)
+                _write(entry, folder, archive.stat().st_mtime)
     except _FAULTS as error:
         reason = getattr(error, "strerror", None) or str(error)[:200]
         raise InvalidError(f"The archive cannot be unpacked: {reason}.", HINT) from None
@@ -61,7 +72,7 @@ def unpack(archive: Path, folder: Path) -> Path:
     return top[0] if len(top) == 1 and top[0].name != "tasks" else folder
 
 
-def _write(entry: _Entry, folder: Path) -> None:
+def _write(entry: _Entry, folder: Path, saved_at: float) -> None:
     # This kind of path knows both separators, and drives.
     path = PureWindowsPath(entry.name)
     if (
@@ -75,6 +86,8 @@ def _write(entry: _Entry, folder: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         with entry.open() as source, target.open("wb") as copy:
             shutil.copyfileobj(source, copy)
+        # The time tells an older file from a newer one, and unpacking would make every file new.
+        os.utime(target, (saved_at, saved_at))
 
 
 def _zip_entries(stream: Any) -> Iterator[_Entry]:
