@@ -189,3 +189,24 @@ def test_the_directory_finds_the_enterprise_and_a_slug_is_taken_once(store, tena
         assert directory.owners(ProjectRecord, equal("uuid", "none")) == []
     with pytest.raises(ConflictError), store.found(enterprise):
         pass
+
+
+def test_a_fault_in_a_bulk_write_is_raised_before_the_commit(store, tenant):
+    with pytest.raises(UnavailableError), store.write(tenant) as tx:
+        tx.insert([item(pk) for pk in (*range(2, 200), 2)])
+    assert pks(store, tenant) == []
+
+
+@pytest.mark.parametrize("ends_with_index", [False, True])
+def test_a_bulk_write_that_is_given_up_leaves_nothing(store, tenant, ends_with_index):
+    def give_up():
+        with store.write(tenant) as tx:
+            tx.insert([item(pk) for pk in range(2, 200)])
+            if ends_with_index:
+                tx.index(dict.fromkeys(range(2, 200), SearchText("work_item", ("x",))), are_new=True)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        give_up()
+    with store.write(tenant) as tx:
+        assert (tx.count(Item), tx.search(Matches(((Term("x"),),)), 10, before=200)) == (0, [])

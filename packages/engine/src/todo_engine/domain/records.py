@@ -84,7 +84,8 @@ def per_class(function: F) -> F:
 def new_uuid() -> str:
     """A version 7 UUID. It starts with the time, which keeps index inserts together."""
     random = int.from_bytes(os.urandom(10)) & ~(0xF << 76 | 0x3 << 62)
-    return str(UUID(int=time.time_ns() // 1_000_000 << 80 | 0x7 << 76 | 0x2 << 62 | random))
+    digits = f"{time.time_ns() // 1_000_000 << 80 | 0x7 << 76 | 0x2 << 62 | random:032x}"
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 
 def as_uuid(text: str) -> str | None:

@@ -142,7 +142,7 @@ class Creation:
     def write(self, after_each: Callable[[Entry, Item], None]) -> None:
         work, entries, network = self._work, self._entries, self._network
         ledger, propagation = work.ledger, self._editor.propagation
-        identities, numbers = [ledger.identity() for _ in entries], _numbers(work, entries)
+        pks, numbers = ledger.reserve(len(entries)), _numbers(work, entries)
         statuses = [first_status(entry) for entry in entries]
         is_open = [status not in FINISHED for status in statuses]
         demands = network.demands(
@@ -165,7 +165,7 @@ class Creation:
             children, prerequisites = network.children(place), network.prerequisites(place)
             waiters = network.waiters(place)
             blank = Item(
-                **identities[place],
+                **ledger.identity(pks[place]),
                 project=entry.project.pk,
                 number=numbers[place],
                 key=f"{entry.project.key}-{numbers[place]}",
@@ -191,8 +191,11 @@ class Creation:
                 arrivals.append((item.pk, place in self._outer_parents))
             if count % BATCH == 0:
                 ledger.release()
-        self._write_links()
-        self._write_source_ids()
+        for write in (self._write_links, self._write_source_ids):
+            for start in range(0, len(entries), BATCH):
+                write(range(start, min(start + BATCH, len(entries))))
+                if start + BATCH <= len(entries):
+                    ledger.release()
         for item, (_, is_root) in zip(
             self._editor.graph.items([pk for pk, _ in arrivals]), arrivals, strict=True
         ):
@@ -236,12 +239,12 @@ class Creation:
         self._outcome.created.append(entry.ref)
         return item
 
-    def _write_source_ids(self) -> None:
+    def _write_source_ids(self, places: range) -> None:
         """An id from another tracker goes on finding its item, unless an earlier import has it."""
         ledger, items = self._work.ledger, self._outcome.items
         names = {
             entry.ref.upper(): items[entry.ref][0]
-            for entry in reversed(self._entries)
+            for entry in map(self._entries.__getitem__, reversed(places))
             if entry.history and SOURCE_ID.fullmatch(entry.ref) and entry.ref.upper() != items[entry.ref][1]
         }
         if names:
@@ -251,16 +254,15 @@ class Creation:
             for name in names.keys() - {name for (name,) in taken}:
                 ledger.add(Alias(space=SOURCE_ID_SPACE, name=name, target=names[name]))
 
-    def _write_links(self) -> None:
+    def _write_links(self, places: range) -> None:
         ledger, items = self._work.ledger, self._outcome.items
-        for place, entry in enumerate(self._entries):
+        for place in places:
+            entry = self._entries[place]
             for prerequisite in map(self._entries.__getitem__, self._network.prerequisites(place)):
                 (source, _), (target, key) = items[prerequisite.ref], items[entry.ref]
                 link = LinkRecord(source=source, type="blocks", target=target)
                 ledger.add(link)
                 ledger.journal_link(link, key, entry.project.pk, prerequisite.project.pk, exists=True)
-            if place % BATCH == BATCH - 1:
-                ledger.release()
 
 
 def past_comment(work: Work, item: Item, past: PastComment) -> CommentRecord:

@@ -87,10 +87,15 @@ class Ledger:
         """The entity, if this operation already has it."""
         return self._known.get(pk)
 
-    def identity(self) -> dict[str, Any]:
+    def reserve(self, amount: int) -> range:
+        """The pks for so many new entities."""
+        self._last_pk += amount
+        return range(self._last_pk - amount + 1, self._last_pk + 1)
+
+    def identity(self, reserved: int | None = None) -> dict[str, Any]:
         """The fields that every new entity starts with."""
-        self._last_pk += 1
-        return {"pk": self._last_pk, "uuid": new_uuid(), "created_at": self.now, "updated_at": self.now}
+        pk = reserved or self.reserve(1)[0]
+        return {"pk": pk, "uuid": new_uuid(), "created_at": self.now, "updated_at": self.now}
 
     def put(self, old: Entity | None, new: Entity) -> None:
         """Store an entity, without a journal entry."""
@@ -161,7 +166,8 @@ class Ledger:
 
     def release(self) -> None:
         """Send all so far, and let go of it. It is read again if it is needed."""
-        self.store.insert(self._entries)
+        self._additions += self._entries
+        self._send()
         self._entries, self._known = [], {}
 
     def finish(self) -> None:
@@ -174,7 +180,7 @@ class Ledger:
 
     def _send(self) -> None:
         inserts: dict[type[Record], list[Record]] = defaultdict(list)
-        updates, texts = [], {}
+        updates, searched = [], []
         for pk, old in self._unsent.items():
             new = self._known[pk]
             if old is None:
@@ -182,13 +188,20 @@ class Ledger:
             elif changed := _difference(old, new):
                 updates.append((old, changed))
             if new.SEARCHED and (old is None or not new.SEARCHED.isdisjoint(changed)):
-                texts[pk] = new.searchable().indexed()
+                searched.append(new)
         for record in self._additions:
             inserts[type(record)].append(record)
-        for records in inserts.values():
-            self._transaction.insert(records)
+        self._send_sums()
+        # A store may still be at a large write when it returns. So words are split while it stores the
+        # entities, and it indexes them while the operation prepares its next batch.
+        for kind in sorted(inserts, key=lambda kind: bool(getattr(kind, "SEARCHED", None))):
+            self._transaction.insert(inserts[kind])
+        texts = {each.pk: each.searchable().indexed() for each in searched}
         self._transaction.update(updates)
         self._transaction.index(texts, are_new=not any(self._unsent[pk] for pk in texts))
+        self._unsent, self._additions = {}, []
+
+    def _send_sums(self) -> None:
         counters: dict[type[Record], list[Record]] = defaultdict(list)
         for record, amounts in self._sums.values():
             if any(amounts):
@@ -197,7 +210,7 @@ class Ledger:
                 )
         for records in counters.values():
             self._transaction.accumulate(records)
-        self._unsent, self._additions, self._sums = {}, [], {}
+        self._sums = {}
 
 
 @per_class

@@ -1,14 +1,16 @@
 """PostgreSQL's own SQL."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
-from sqlalchemy import ColumnElement, Connection, Table, TableClause, Text, any_, bindparam, exc, select
+from sqlalchemy import ColumnElement, Connection, Table, Text, any_, bindparam, exc, select
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 from sqlalchemy.types import TypeDecorator
 
 from todo_engine.store.postgres.text_search import (
+    INDEX_ROWS,
     LONG_PENDING_LIST,
     SCHEMA,
     SHORT_PENDING_LIST,
@@ -16,6 +18,17 @@ from todo_engine.store.postgres.text_search import (
 )
 from todo_engine.store.sql.statements import TENANT, Statements
 from todo_engine.store.sql.tables import declare_tables
+
+
+@contextmanager
+def _driver(connection: Connection, statement: str) -> Iterator[psycopg.Connection[Any]]:
+    """The driver's own connection, which fails as SQLAlchemy's would."""
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, psycopg.Connection)
+    try:
+        yield driver
+    except psycopg.Error as error:
+        raise exc.DBAPIError(statement, None, error) from error
 
 
 class PostgresStatements(Statements):
@@ -32,26 +45,31 @@ class PostgresStatements(Statements):
     def list_value(self, values: list[Any]) -> Any:
         return values
 
-    def insert_many(self, connection: Connection, table: TableClause, rows: Iterable[Sequence[Any]]) -> bool:
-        driver = connection.connection.driver_connection
-        if not isinstance(driver, psycopg.Connection):
-            return False
+    def loads_in_bulk(self, connection: Connection) -> bool:
+        return isinstance(connection.connection.driver_connection, psycopg.Connection)
+
+    @contextmanager
+    def inserting(self, connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> Iterator[None]:
         columns = ", ".join(f'"{each.name}"' for each in table.columns)
         statement = f"COPY {SCHEMA}.{table.name} ({columns}) FROM STDIN"
-        try:
-            with driver.cursor() as cursor, cursor.copy(statement) as copy:
-                for row in rows:
-                    copy.write_row(row)
-        except psycopg.Error as error:
-            raise exc.DBAPIError(statement, None, error) from error
-        return True
+        with (
+            _driver(connection, statement) as driver,
+            driver.cursor() as cursor,
+            cursor.copy(statement) as copy,
+        ):
+            for row in rows:
+                copy.write_row(row)
+            yield
 
-    def index_many(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
-        # Merging the rows into the index together takes half the time. The last one sets that off.
-        connection.exec_driver_sql(LONG_PENDING_LIST)
-        super().index_many(connection, rows[:-1])
-        connection.exec_driver_sql(SHORT_PENDING_LIST)
-        connection.execute(self.text_search.write, rows[-1])
+    @contextmanager
+    def indexing(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Iterator[None]:
+        with _driver(connection, INDEX_ROWS) as driver, driver.pipeline():
+            # Merging the rows into the index together takes half the time. The last one sets that off.
+            for setting, part in ((LONG_PENDING_LIST, rows[:-1]), (SHORT_PENDING_LIST, rows[-1:])):
+                columns = zip(*(row.values() for row in part), strict=True)
+                driver.execute(setting)
+                driver.execute(INDEX_ROWS, list(map(list, columns)))
+            yield
 
     def upsert(self, table: Table) -> Any:
         return insert(table)

@@ -36,6 +36,8 @@ PLANNING = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
 # One holds the enterprise's lock and one waits for it. More would only take connections from readers.
 WRITERS_AT_THE_LOCK = 2
 SMALL_MAGNITUDE = 6
+# The caller waits for this ANALYZE, and plans need the tables' sizes more than their details.
+SMALL_SAMPLE = "SET LOCAL default_statistics_target = 20"
 OUTGROWN_TABLES = f"""
     SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
     WHERE relnamespace = '{SCHEMA}'::regnamespace AND relkind = 'r' AND pg_has_role(relowner, 'USAGE')
@@ -180,7 +182,7 @@ class PostgresStore(SqlStore):
             # The write has been committed, and must not be reported as failed.
             with suppress(UnavailableError), self._transaction("aside") as connection:
                 if tables := connection.exec_driver_sql(OUTGROWN_TABLES).scalar():
-                    connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {tables}")
+                    connection.exec_driver_sql(f"{SMALL_SAMPLE}; ANALYZE (SKIP_LOCKED) {tables}")
 
     def _after_migrating(self, connection: Connection) -> None:
         # A tenant that is small, or new since the last ANALYZE, would seem to narrow a table to one row,

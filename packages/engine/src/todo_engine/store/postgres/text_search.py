@@ -27,6 +27,11 @@ SCHEMA = "todo_engine"
 # Every search reads the index's whole list of pending rows, so writers keep it short.
 SHORT_PENDING_LIST = "SET LOCAL gin_pending_list_limit = '256kB'"
 LONG_PENDING_LIST = "SET LOCAL gin_pending_list_limit = '8MB'"
+INDEX_ROWS = f"""
+    INSERT INTO {SCHEMA}.search (enterprise, pk, kind, words)
+    SELECT enterprise, pk, kind, words::tsvector
+    FROM unnest(%b::bigint[], %b::bigint[], %b::text[], %b::text[]) AS given (enterprise, pk, kind, words)
+"""
 SEARCH = table(
     "search", column("enterprise"), column("pk", Number), column("kind"), column("words"), schema=SCHEMA
 )
@@ -60,7 +65,6 @@ class PostgresTextSearch(TextSearch):
         f"CREATE INDEX search_by_word ON {SCHEMA}.search USING gin (words)",
         f"ALTER TABLE {SCHEMA}.search ALTER enterprise SET (n_distinct = 1)",
     )
-    table = SEARCH
     scan_cost, unordered_scan_cost, join_cost = 0.3, 6, 0.7
 
     def __init__(self) -> None:

@@ -1,6 +1,6 @@
 """Column types that give the same Python values on every database."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -25,6 +25,14 @@ class Converted(TypeDecorator[Any]):
 
     def bind_processor(self, dialect: Dialect) -> Conversion:
         return _passing_null(self.conversions(dialect)[0])
+
+    def bind_all(self, dialect: Dialect, values: Sequence[Any]) -> Iterable[Any]:
+        """A whole column. Its rows mostly share their values, such as a default or the time of the call."""
+        if (convert := self.bind_processor(dialect)) is None:
+            return values
+        distinct = dict(zip(map(id, values), values, strict=True))
+        converted = dict(zip(distinct, map(convert, distinct.values()), strict=True))
+        return map(converted.__getitem__, map(id, values))
 
     def result_processor(self, dialect: Dialect, coltype: object) -> Conversion:
         return _passing_null(self.conversions(dialect)[1])

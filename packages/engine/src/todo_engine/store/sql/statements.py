@@ -7,6 +7,7 @@ and each shape is built once.
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from itertools import count, product
 from typing import Any
@@ -22,7 +23,6 @@ from sqlalchemy import (
     MetaData,
     Select,
     Table,
-    TableClause,
     and_,
     bindparam,
     cast,
@@ -82,14 +82,21 @@ class Statements(ABC):
     def upsert(self, table: Table) -> Any:
         """The dialect's INSERT, which has `on_conflict_do_update`."""
 
-    @abstractmethod
-    def insert_many(self, connection: Connection, table: TableClause, rows: Iterable[Sequence[Any]]) -> bool:
-        """Insert rows of the driver's own values in bulk. False if this driver has no way to."""
+    def loads_in_bulk(self, connection: Connection) -> bool:
+        """Whether this connection's driver can do `inserting` and `indexing`."""
+        return True
 
-    def index_many(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Add many new entities to the full-text index."""
-        if not self.insert_many(connection, self.text_search.table, (tuple(row.values()) for row in rows)):
-            connection.execute(self.text_search.write, rows)
+    @abstractmethod
+    def inserting(
+        self, connection: Connection, table: Table, rows: list[tuple[Any, ...]]
+    ) -> AbstractContextManager[None]:
+        """Inserts many rows of the driver's own values. The connection may be busy until the block ends."""
+
+    @abstractmethod
+    def indexing(
+        self, connection: Connection, rows: Sequence[Mapping[str, Any]]
+    ) -> AbstractContextManager[None]:
+        """The same for new entities' rows in the full-text index."""
 
     def split(
         self, kind: type[Record], where: Iterable[Condition], enterprise: int | None

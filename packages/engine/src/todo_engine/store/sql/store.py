@@ -91,7 +91,8 @@ class SqlStore(ProjectStore):
             transaction = SqlTransaction(connection, self._statements, enterprise)
             if mode == "write":
                 self._lock(connection, transaction)
-            yield transaction
+            with transaction.in_flight:
+                yield transaction
 
     def listening(self, enterprise: int, wake: Callable[[], None]) -> AbstractContextManager[None]:
         return self._signals.listening(enterprise, wake)
@@ -113,7 +114,9 @@ class SqlStore(ProjectStore):
             table = self._statements.tables[enterprise.KIND]
             pk = (connection.scalar(select(func.max(table.c.pk))) or 0) + 1
             connection.execute(table.insert(), vars(evolve(enterprise, pk=pk)))
-            yield SqlTransaction(connection, self._statements, pk), pk == 1
+            transaction = SqlTransaction(connection, self._statements, pk)
+            with transaction.in_flight:
+                yield transaction, pk == 1
 
     @contextmanager
     def batch(self, enterprise: int) -> Iterator[ProjectStore]:

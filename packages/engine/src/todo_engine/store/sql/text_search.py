@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import BindParameter, ColumnElement, Executable, Select, TableClause
+from sqlalchemy import BindParameter, ColumnElement, Executable, Select
 
 from todo_engine.domain.query import Matches
 from todo_engine.domain.values import DEFAULT_PAGE
@@ -29,8 +29,6 @@ class TextSearch(ABC):
     ddl: tuple[str, ...]
     #: Sets the words of the entity in the parameters that `row` gives.
     write: Executable
-    #: Has a column for each of those parameters, in their order.
-    table: TableClause
     #: What reading a row costs a scan, in units of what one match costs the index.
     scan_cost: float
     #: The same where any matches will do, so that the index need not read their rows.

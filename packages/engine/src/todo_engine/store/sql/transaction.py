@@ -1,8 +1,10 @@
 """`Transaction` and `Directory` on a SQLAlchemy connection."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
+from contextlib import ExitStack
 from functools import cached_property
+from itertools import repeat
 from operator import itemgetter
 from typing import Any, Literal, TypeVar
 
@@ -40,9 +42,16 @@ def _records(kind: type[R], rows: Iterable[Sequence[Any]]) -> list[R]:
 
 class SqlTransaction:
     def __init__(self, connection: Connection, statements: Statements, enterprise: int) -> None:
-        self.connection = connection
+        self._connection = connection
         self._statements = statements
         self.tenant = enterprise
+        #: What the database is still working on. The block of the transaction ends by waiting for it.
+        self.in_flight = ExitStack()
+
+    @property
+    def connection(self) -> Connection:
+        self.in_flight.close()
+        return self._connection
 
     @cached_property
     def enterprise(self) -> EnterpriseRecord:
@@ -112,22 +121,26 @@ class SqlTransaction:
         return matches._replace(by_row=self._statements.text_search.is_dense(some, self.enterprise.last_pk))
 
     def insert(self, records: Sequence[Record]) -> None:
-        if len(records) >= BULK:
+        if self._is_bulk(records):
             table = self._statements.tables[records[0].KIND]
-            if self._statements.insert_many(self.connection, table, self._driver_rows(table, records)):
-                return
-        self._write_rows("insert", records)
+            rows = self._driver_rows(table, records)
+            self.in_flight.enter_context(self._statements.inserting(self.connection, table, rows))
+        else:
+            self._write_rows("insert", records)
 
-    def _driver_rows(self, table: Table, records: Sequence[Record]) -> Iterator[list[Any]]:
-        dialect, fields = self.connection.dialect, itemgetter(*table.c.keys()[1:])
-        kinds = enumerate(column.type for column in table.columns)
-        ways = [(n, kind.conversions(dialect)[0]) for n, kind in kinds if isinstance(kind, Converted)]
-        for record in records:
-            row = [self.tenant, *fields(vars(record))]
-            for place, convert in ways:
-                if convert and row[place] is not None:
-                    row[place] = convert(row[place])
-            yield row
+    def _is_bulk(self, rows: Sized) -> bool:
+        return len(rows) >= BULK and self._statements.loads_in_bulk(self._connection)
+
+    def _driver_rows(self, table: Table, records: Sequence[Record]) -> list[tuple[Any, ...]]:
+        stored = table.columns.values()[1:]
+        columns = zip(*map(itemgetter(*(each.name for each in stored)), map(vars, records)), strict=True)
+        converted = (
+            each.type.bind_all(self._connection.dialect, values)
+            if isinstance(each.type, Converted)
+            else values
+            for each, values in zip(stored, columns, strict=True)
+        )
+        return list(zip(repeat(self.tenant), *converted, strict=False))
 
     def accumulate(self, records: Sequence[Record]) -> None:
         self._write_rows("accumulate", records)
@@ -159,8 +172,8 @@ class SqlTransaction:
     def index(self, texts: Mapping[int, SearchText], *, are_new: bool = False) -> None:
         search = self._statements.text_search
         rows = [search.row(self.tenant, pk, text) for pk, text in texts.items()]
-        if are_new and len(rows) >= BULK:
-            self._statements.index_many(self.connection, rows)
+        if are_new and self._is_bulk(rows):
+            self.in_flight.enter_context(self._statements.indexing(self.connection, rows))
         elif rows:
             self.connection.execute(search.write, rows)
 

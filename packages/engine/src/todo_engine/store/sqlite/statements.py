@@ -1,6 +1,7 @@
 """SQLite's own SQL."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import msgspec
@@ -9,7 +10,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from todo_engine.store.sql.statements import Statements
 from todo_engine.store.sql.tables import declare_tables
-from todo_engine.store.sqlite.text_search import SqliteTextSearch
+from todo_engine.store.sqlite.text_search import INDEXED, SqliteTextSearch
 
 BULK_CACHE_KB = 48_000
 # Marks a connection whose cache is to be made small again.
@@ -26,7 +27,10 @@ class SqliteStatements(Statements):
     def list_value(self, values: list[Any]) -> Any:
         return msgspec.json.encode(values).decode()
 
-    def insert_many(self, connection: Connection, table: TableClause, rows: Iterable[Sequence[Any]]) -> bool:
+    @contextmanager
+    def inserting(
+        self, connection: Connection, table: TableClause, rows: list[tuple[Any, ...]]
+    ) -> Iterator[None]:
         columns, marks = (
             ", ".join(f'"{each.name}"' for each in table.columns),
             ", ".join("?" * len(table.columns)),
@@ -34,10 +38,13 @@ class SqliteStatements(Statements):
         # The usual 2 MB would have the indexes' pages written out and read back again and again.
         connection.exec_driver_sql(f"PRAGMA cache_size = -{BULK_CACHE_KB}")
         connection.info[ENLARGED] = True
-        connection.exec_driver_sql(
-            f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", list(map(tuple, rows))
-        )
-        return True
+        connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", rows)
+        yield
+
+    def indexing(
+        self, connection: Connection, rows: Sequence[Mapping[str, Any]]
+    ) -> AbstractContextManager[None]:
+        return self.inserting(connection, INDEXED, [tuple(row.values()) for row in rows])
 
     def upsert(self, table: Table) -> Any:
         return insert(table)

@@ -25,6 +25,7 @@ from todo_engine.store.sql.statements import TENANT
 from todo_engine.store.sql.text_search import TextSearch
 
 SEARCH = table("search", column("rowid", Number), column("kind"), column("search"))
+INDEXED = table("search", column("rowid"), column("words"), column("kind"))
 # Where FTS5 keeps each row as it was given: c0 is the words and c1 the kind.
 CONTENT = table("search_content", column("id", Number), column("c0"), column("c1"))
 # An FTS5 row has one number for a key, so it holds the enterprise above the pk.
@@ -54,7 +55,6 @@ class SqliteTextSearch(TextSearch):
         "tokenize = \"ascii tokenchars '_'\", detail = none, columnsize = 0)",
     )
     write = text("INSERT OR REPLACE INTO search (rowid, words, kind) VALUES (:row, :words, :kind)")
-    table = table("search", column("rowid"), column("words"), column("kind"))
     scan_cost, unordered_scan_cost, join_cost = 40, 40, 20
 
     def gathers_all(self, condition: Matches) -> bool:
