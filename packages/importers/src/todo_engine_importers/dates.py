@@ -49,7 +49,15 @@ def order_shown(text: str) -> DateOrder | None:
 
 
 def read_time(text: str, order: DateOrder | None = None) -> datetime | None:
-    """None if it is no date. A time with no zone is in UTC."""
+    """None if it is no date, or could be either of two. A time with no zone is in UTC."""
+    try:
+        return read_clear_time(text, order)
+    except AmbiguousDateError:
+        return None
+
+
+def read_clear_time(text: str, order: DateOrder | None) -> datetime | None:
+    """For a caller that can settle an `AmbiguousDateError`."""
     try:
         at = datetime.fromisoformat(text)
     except ValueError:

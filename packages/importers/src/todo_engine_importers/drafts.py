@@ -2,8 +2,9 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from datetime import datetime
+from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +15,11 @@ from todo_engine_importers.vocabulary import PRIORITIES, STATUSES, TYPES, guess_
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 _CHECKBOX = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[([ xX])\]\s*(?:#\d+\s+)?)?(.*)")
 _ADDRESSED = re.compile(r"([^<]*)<([^<>]+@[^<>]+)>")
+# 1,500 and 1.500 are different numbers in different countries.
+_UNCLEAR_NUMBER = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
+# Here the groups of thousands give themselves away, by a space or by the other mark after them.
+_GROUPED_NUMBER = re.compile(r"\d{1,3}([ ,.'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+|(?<= \d{3}))")
+_SOMEDAY = date(9999, 12, 30)
 _NO_WORDS: dict[str, Any] = {}
 
 # Gets the name of the field and its text.
@@ -32,6 +38,21 @@ def as_text(value: object) -> str:
 
 def as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else [] if value in _EMPTY else [value]
+
+
+def as_number(value: object) -> float | None:
+    if type(value) is int and abs(value) < 2**53:
+        return value
+    text = unicodedata.normalize("NFKC", as_text(value))
+    if grouped := _GROUPED_NUMBER.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    elif isinstance(value, str) and _UNCLEAR_NUMBER.fullmatch(text):
+        return None
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
 
 
 def as_person(value: object) -> Person | None:
@@ -135,13 +156,8 @@ class Draft:
     def number(self, field: str, key: str, per_unit: float = 1) -> None:
         if (value := self.rest.get(key)) in _EMPTY:
             return
-        try:
-            number = float(as_text(value).replace(",", ".")) / per_unit
-        except ValueError:
-            number = math.nan
-        # 1,500 and 1.500 are different numbers in different countries.
-        if math.isfinite(number) and not re.fullmatch(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)", as_text(value)):
-            self.fields[field] = number
+        if (number := as_number(value)) is not None:
+            self.fields[field] = number / per_unit
             del self.rest[key]
         else:
             self._keep(key, "number")
@@ -158,6 +174,12 @@ class Draft:
             if name.strip():
                 self.warn(f"Its status {name[:60]!r} is not a known one, and is taken as {status}.")
         self.fields["status"], self.item.status_name = status, name.strip() or None
+
+    def shelve(self, label: str) -> None:
+        """For what the source keeps off its board. Its status stands, but no agent is offered it."""
+        self.add("labels", [label])
+        if self.fields["status"] not in ("done", "cancelled"):
+            self.fields["defer_until"] = _SOMEDAY
 
     def priority(self, key: str, own: Mapping[str, Priority] = _NO_WORDS) -> None:
         if (value := self.rest.get(key)) is not None:

@@ -34,13 +34,15 @@ FORMATS: tuple[str, ...] = (*sorted((*_JSON_READERS, *_TABLE_READERS, "backlogmd
 
 # Where each tool keeps its data, from the repository or from the tool's own folder.
 _PLACES = {
-    "backlogmd": ("backlog", ".backlog", "."),
     "beads": (".beads/issues.jsonl", ".beads/beads.jsonl", "issues.jsonl", "beads.jsonl"),
     "taskmaster": (".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"),
     "todotxt": ("todo.txt",),
 }
 _OWN_START = re.compile(rb'\s*\{[^\n]*"format"\s*:\s*"todo-engine"')
-_JSON_START = re.compile(r"\s*(\{|\[\s*([\[\]{]|\Z))")
+# Also after a comment, a fence or a conflict marker, so that the error can name it.
+_JSON_START = re.compile(
+    r'\s*(?:(?://|/\*|#|```|<<<<<<<).*\n\s*){0,20}(?:\{\s*(?:["\'}/#]|\w+:|\Z)|\[\s*(?:[\[{/]|\]\s*(?:\[|\Z)|\Z))'
+)
 _CONTROL = re.compile("[\0-\x08\x0e-\x19]")
 _FORMAT_HINT = f"Formats: {', '.join(FORMATS)}. A table needs a title column. --format names the format."
 
@@ -68,6 +70,8 @@ def import_path(
             with path.open("rb") as lines:
                 return todo.transfer.load_export(lines=lines, **call)
         source = _read(path, format, date_order, encoding)
+    if split and project is None:
+        _forget_project_columns(source)
     return todo.transfer.load(source=source, split=split, **call)
 
 
@@ -92,12 +96,21 @@ def _read(path: Path, format: str | None, date_order: str | None, encoding: str 
     if path.is_dir():
         from todo_engine_importers.readers import backlogmd
 
-        format, path = find_in(path, format, backlogmd.recognises)
+        format, path = find_in(path, format)
         if format == "backlogmd":
             return backlogmd.read(path, encoding)
     source = _read_file(path, format, order, encoding)
     source.saved_at = source.saved_at or datetime.fromtimestamp(path.stat().st_mtime, UTC)
     return source
+
+
+def _forget_project_columns(source: Source) -> None:
+    """Metadata keeps an item's project in the source only where the item does not go into that project."""
+    for item in source.items:
+        metadata = item.fields.get("metadata", {})
+        for key in ("project", "project_key"):
+            if item.project and metadata.get(key) == item.project:
+                del metadata[key]
 
 
 @contextmanager
@@ -116,16 +129,17 @@ def _head(path: Path) -> bytes:
         return file.read(1024)
 
 
-def find_in(folder: Path, format: str | None, is_backlog: Callable[[Path], bool]) -> tuple[str, Path]:
-    found: dict[str, Path] = {}
+def find_in(folder: Path, format: str | None) -> tuple[str, Path]:
+    from todo_engine_importers.readers import backlogmd
+
+    paths = {"backlogmd": backlogmd.find_in(folder) if format in (None, "backlogmd") else None}
     for name, places in _PLACES.items():
-        fits = is_backlog if name == "backlogmd" else Path.is_file
-        if format in (None, name) and (path := next(filter(fits, map(folder.joinpath, places)), None)):
-            found[name] = path
+        paths[name] = next(filter(Path.is_file, map(folder.joinpath, places)), None)
+    found = {name: path for name, path in paths.items() if path and format in (None, name)}
     if len(found) > 1:
         raise InvalidError(f"The folder holds {' and '.join(found)}.", "Choose one with --format.")
     if not found:
-        raise InvalidError(f"The folder holds none of {format or ', '.join(_PLACES)}.", "Name the file.")
+        raise InvalidError(f"The folder holds none of {format or ', '.join(paths)}.", "Name the file.")
     return found.popitem()
 
 
@@ -151,11 +165,14 @@ def _read_file(path: Path, format: str | None, order: DateOrder | None, encoding
         )
     if format in _JSON_READERS or (format is None and _JSON_START.match(text)):
         return _read_json(JsonRecords(text), format)
-    if format == "todotxt" or (format is None and todotxt.is_named(path.name)):
+    if format == "todotxt":
+        return todotxt.read(text)
+    table = csv_table(text, order)
+    # Excel saves a sheet as .txt too. A header of one column may as well be a task.
+    if format is None and todotxt.is_named(path.name) and not (table and table.known_columns > 1):
         return todotxt.read(text)
     if not text.strip():
         raise fault(1, "it is empty", "Export it again.")
-    table = csv_table(text, order)
     if not table and not format and path.suffix.lower() not in (".csv", ".tsv") and todotxt.recognises(text):
         return todotxt.read(text)
     return _read_table(table, format)

@@ -10,8 +10,19 @@ from todo_engine_importers.files import check_count, fault
 
 JsonObject = dict[str, Any]
 
+_LAST_COMMA = re.compile(r",\s*[]}]")
 _GAP = re.compile(r"[\s,\ufeff]*")
+# What a file that was edited, merged or pasted has where JSON should be.
+_STRAY = {
+    ("//", "/*", "#"): "it has a comment, which JSON does not allow",
+    ("```",): "it has the fence of a Markdown code block, which is not JSON",
+    ("<<<<<<<", "=======", ">>>>>>>"): "it has the marker of a merge conflict that was never resolved",
+}
 _decode = json.JSONDecoder(strict=False, parse_constant=lambda _: None).raw_decode
+
+
+def _stray(text: str) -> str | None:
+    return next((reason for starts, reason in _STRAY.items() if text.startswith(starts)), None)
 
 
 class JsonRecords:
@@ -41,7 +52,8 @@ class JsonRecords:
                 if depth > 2:
                     raise self.fault("its arrays are nested too deeply")
             else:
-                raise self.fault(f"a JSON object should start at {text[start : start + 20]!r}")
+                found = text[start : start + 20]
+                raise self.fault(_stray(found) or f"a JSON object should start at {found!r}")
         if depth:
             self._start = end
             raise self.fault("it ends before its closing ], so it has been cut short")
@@ -54,6 +66,13 @@ class JsonRecords:
             if error.msg.startswith("Unterminated") or not self._text[error.pos :].strip():
                 reason = "the JSON ends in the middle of a record, so it has been cut short"
             self._start = min(error.pos, len(self._text.rstrip()))
-            raise self.fault(reason) from None
+            # Python points at the comma from 3.13 on, and before that at the bracket after it.
+            comma = len(self._text[: error.pos + 1].rstrip("]}").rstrip()) - 1
+            if _LAST_COMMA.match(self._text, comma):
+                self._start, reason = (
+                    comma,
+                    "it has a comma before a closing bracket, which JSON does not allow",
+                )
+            raise self.fault(_stray(self._text[error.pos : error.pos + 20]) or reason) from None
         except (RecursionError, ValueError):
             raise self.fault("the record is nested too deeply, or has too long a number") from None

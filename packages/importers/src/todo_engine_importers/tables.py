@@ -11,8 +11,9 @@ from itertools import islice
 from typing import Any
 
 from todo_engine import LARGEST_IMPORT, InvalidError
-from todo_engine_importers.columns import keys_of, meaning_of
-from todo_engine_importers.dates import AmbiguousDateError, DateOrder, order_shown, read_time
+from todo_engine_importers.columns import keys_of, meaning_of, stand_ins_of
+from todo_engine_importers.dates import AmbiguousDateError, DateOrder, order_shown, read_clear_time
+from todo_engine_importers.drafts import as_list
 from todo_engine_importers.files import LARGEST_FILE, check_count, fault, lines_of
 
 # Gives each row, with the line that it starts on, from the top whenever it is called.
@@ -23,6 +24,13 @@ _ROWS_SEARCHED = 30
 _HEAD = 256 * 1024
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _FIGURE = re.compile(r"[\d\s.,-]+")
+_RULE = re.compile(r"[-:=\u2013\u2014]+")
+_BRACKETED = re.compile(r"\(.{,30}\)|\[.{,30}\]")
+_UNIT = re.compile(
+    rf"{_RULE.pattern}|{_BRACKETED.pattern}|[%#$€£]|[hd]|hrs?|min|pts?|sp|(hour|minute|day|week|point)s"
+    r"|horas|días|Std\.?|Stunden|Tage|heures|jours|[dmyjt]{2,4}([./-][dmyjt]{2,4}){2}",
+    re.IGNORECASE,
+)
 _GUARDED_FORMULA = re.compile(r"^'(?=[=+\-@\t\n])")
 
 
@@ -31,6 +39,8 @@ class Table:
         self._rows, self._header_line, self._headers = rows, line, headers
         self._date_order = date_order
         self.keys = keys_of(headers)
+        self.known_columns = len({*filter(None, map(meaning_of, headers))})
+        self._stand_ins = stand_ins_of(headers, self.keys)
         self.line = line
         self.warnings: list[str] = []
 
@@ -38,6 +48,7 @@ class Table:
         """The filled cells of each row by key; a list where the column is repeated."""
         keys, width = self.keys, len(self.keys)
         repeated = {key for key, count in Counter(keys).items() if count > 1}
+        is_first = True
         for line, cells in self._body():
             self.line = line
             record: dict[str, Any] = {}
@@ -55,8 +66,22 @@ class Table:
                 self.warnings.append(
                     f"Line {self.line}: It has more cells than the header. They are in metadata."
                 )
-            if record and not self._is_decoration(cells):
+            for key, meaning in self._stand_ins:
+                if key in record and meaning not in record:
+                    record[meaning] = record.pop(key)
+            if record and not (self._is_decoration(cells) or (is_first and self._is_units(record))):
                 yield record
+            is_first = is_first and not record
+
+    def _is_units(self, record: dict[str, Any]) -> bool:
+        """Or the rule that Markdown has under a header. A task may well be called "Days" or "(later)"."""
+        is_titled = not _RULE.fullmatch(str(record.get("title", "-"))) and not all(
+            _BRACKETED.fullmatch(str(cell)) and len(record) > 1 for cell in record.values()
+        )
+        if is_titled or not all(_UNIT.fullmatch(cell) for each in record.values() for cell in as_list(each)):
+            return False
+        self.warnings.append(f"Line {self.line}: It is a row of units, and is not taken as an item.")
+        return True
 
     def _is_decoration(self, cells: Sequence[str]) -> bool:
         """A row of sums, or the end of a Markdown code block that the table was pasted in."""
@@ -75,7 +100,7 @@ class Table:
 
     def time(self, key: str, text: str) -> datetime | None:
         try:
-            return read_time(text, self._date_order)
+            return read_clear_time(text, self._date_order)
         except AmbiguousDateError:
             shown = self._orders.get(key) or set().union(*self._orders.values())
         if len(shown) != 1:
@@ -84,7 +109,7 @@ class Table:
                 "the file does not show whether the day or the month comes first.",
                 "Give --date-order dmy or --date-order mdy (date_order in the library and REST).",
             )
-        return read_time(text, *shown)
+        return read_clear_time(text, *shown)
 
     @cached_property
     def _orders(self) -> dict[str, set[DateOrder]]:

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from todo_engine import InvalidError, Source, SourceComment, SourceItem, SourceProject, TooLargeError
+from todo_engine_importers.dates import read_time
 from todo_engine_importers.drafts import Draft, as_comment, as_text
 from todo_engine_importers.files import check_count, check_size, read_text
 from todo_engine_importers.front_matter import read_mapping, split_front_matter
+from todo_engine_importers.vocabulary import plain
 
 # With the label that each gives. Live tasks come first, as links go to the first of two with one id.
 _TASK_FOLDERS = {
@@ -19,6 +21,10 @@ _TASK_FOLDERS = {
     "archive/tasks": "archived",
     "archive/drafts": "archived",
 }
+_CONFIGS, _ROOT_CONFIG = ("config.yml", "config.yaml"), "backlog.config.yml"
+# After any byte-order mark, and with the NULs of UTF-16.
+_OPENING = re.compile(rb"[\x80-\xff\0\s]*(-\0*){3}")
+_NOT_A_TASK = re.compile(r"(draft|doc|decision|m)-", re.IGNORECASE)
 _DOCUMENT_FOLDERS = {"docs": "note", "decisions": "decision"}
 _MARKER = re.compile(r"^<!-- [A-Z_:]+:(?:BEGIN|END) -->[ \t]*\n?", re.MULTILINE)
 _CRITERIA = re.compile(
@@ -33,13 +39,44 @@ _COMMENTS = re.compile(
 _COMMENT = re.compile(r"((?:^\w+: .*\n)*)^---[ \t]*\n((?s:.*?))^---[ \t]*$", re.MULTILINE)
 
 
-def recognises(folder: Path) -> bool:
-    return any(next(_files(folder / name), None) for name in _TASK_FOLDERS) or (
-        (folder / "config.yml").is_file() and (folder / "tasks").is_dir()
-    )
+def find_in(repository: Path) -> Path | None:
+    """The backlog's folder, which may also be the one that is given."""
+    names = ["backlog", ".backlog", "."]
+    if (path := repository / _ROOT_CONFIG).is_file():
+        config = _read_config(path, None)
+        names.insert(0, as_text(config.get("backlog_directory") or config.get("backlogDirectory")))
+    # An uploaded archive must not lead to other folders.
+    inside = (name for name in names if name and not (Path(name).anchor or ".." in Path(name).parts))
+    return next(filter(_is_backlog, map(repository.joinpath, inside)), None)
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def _is_backlog(folder: Path) -> bool:
+    """Other tools keep Markdown in a folder called tasks too, but without front matter."""
+    if (folder / "tasks").is_dir() and any((folder / name).is_file() for name in _CONFIGS):
+        return True
+    return any(_has_front_matter(path) for name in _TASK_FOLDERS for path in files_in(folder / name))
+
+
+def _has_front_matter(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _OPENING.match(file.read(256)) is not None
+
+
+def config_of(folder: Path) -> Path | None:
+    """It lies in the backlog's folder, or at the top of the repository."""
+    places = [*map(folder.joinpath, _CONFIGS), *(each / _ROOT_CONFIG for each in folder.resolve().parents)]
+    for path in filter(Path.is_file, places):
+        if path.name in _CONFIGS or (find_in(path.parent) or path) == folder.resolve():
+            return path
+    return None
+
+
+def _read_config(path: Path, encoding: str | None) -> dict[str, Any]:
+    with _naming(path):
+        return read_mapping(read_text(path, encoding))
+
+
+def files_in(folder: Path) -> Iterator[Path]:
     return (path for path in folder.rglob("*.[mM][dD]") if path.is_file() and not path.name.startswith("."))
 
 
@@ -52,7 +89,7 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def _pages(folder: Path, encoding: str | None) -> Iterator[tuple[Path, dict[str, Any], str]]:
-    for path in sorted(_files(folder), key=lambda each: (_numbers(each.name.partition(" ")[0]), each)):
+    for path in sorted(files_in(folder), key=lambda each: (_numbers(each.name.partition(" ")[0]), each)):
         with _naming(path):
             front, body = split_front_matter(read_text(path, encoding))
         if front or path.name.lower() != "readme.md":
@@ -64,48 +101,57 @@ def _numbers(id: str) -> tuple[int, ...]:
 
 
 def read(folder: Path, encoding: str | None) -> Source:
-    files = [path for name in _TASK_FOLDERS for path in _files(folder / name)]
+    files = [path for name in _TASK_FOLDERS for path in files_in(folder / name)]
     check_count(files)
     check_size(sum(path.stat().st_size for path in files), "The folder")
-    source, config = Source(format="backlogmd"), {}
-    if (path := folder / "config.yml").is_file():
-        with _naming(path):
-            config = read_mapping(read_text(path, encoding))
+    source, config_path = Source(format="backlogmd"), config_of(folder)
+    config = _read_config(config_path, encoding) if config_path else {}
     milestones = {
         as_text(front.get("id")): {"name": as_text(front["title"]), "description": _prose(body)}
         for name in ("archive/milestones", "milestones")
         for _, front, body in _pages(folder / name, encoding)
         if front.get("title")
     }
-    documents = [
-        {"title": as_text(front.get("title")) or path.stem, "kind": kind, "body": body.strip()}
-        for name, kind in _DOCUMENT_FOLDERS.items()
-        for path, front, body in _pages(folder / name, encoding)
-    ]
     key = as_text(config.get("task_prefix")).upper() or as_text(config.get("project_name")) or "TASK"
     source.projects[key] = SourceProject(
         fields={"name": as_text(config.get("project_name")) or key},
-        parts={"milestone": list(milestones.values()), "document": documents},
+        parts={"milestone": list(milestones.values()), "document": _documents(folder, encoding)},
     )
     for name, label in _TASK_FOLDERS.items():
         for path, front, body in _pages(folder / name, encoding):
             id, _, title = path.stem.partition(" - ")
             if not front:
                 source.warnings.append(f"{id}: {name}/{path.name} has no front matter.")
-            draft = Draft(front, front.pop("id", id), front.pop("title", title or id), source.warnings)
+            id, title = front.pop("id", None) or id, front.pop("title", None) or title or id
+            # Backlog.md itself reads its early, numeric dates day first.
+            draft = Draft(front, id, title, source.warnings, lambda _, text: read_time(text, "dmy"))
             draft.item.project = key
             milestone = draft.text("milestone")
             draft.put("milestone", milestones[milestone]["name"] if milestone in milestones else milestone)
-            draft.add("labels", (*draft.names("labels"), label))
             _read_front(draft)
+            if label:
+                draft.shelve(label)
             _read_body(draft, body)
             source.items.append(draft.finish())
     _resolve_links(source.items)
     return source
 
 
+def _documents(folder: Path, encoding: str | None) -> list[dict[str, Any]]:
+    documents: dict[str, dict[str, Any]] = {}
+    for name, kind in _DOCUMENT_FOLDERS.items():
+        for path, front, body in _pages(folder / name, encoding):
+            title = as_text(front.get("title")).strip() or path.stem
+            # A project has one document of a title.
+            if plain(title) in documents:
+                title = f"{title} ({path.relative_to(folder).as_posix()})"
+            documents[plain(title)] = {"title": title, "kind": kind, "body": body.strip()}
+    return list(documents.values())
+
+
 def _read_front(draft: Draft) -> None:
     item = draft.item
+    draft.add("labels", draft.names("labels"))
     draft.status(draft.text("status"))
     draft.priority("priority")
     draft.type("type")
@@ -114,6 +160,7 @@ def _read_front(draft: Draft) -> None:
     draft.refer(draft.names("references") + draft.names("documentation"))
     item.assignee, item.creator = draft.person("assignee"), draft.person("reporter")
     item.created_at, item.updated_at = draft.time("created_date"), draft.time("updated_date")
+    item.finished_at = draft.time("completed_date")
     item.parent = draft.text("parent_task_id") or draft.text("parent") or None
     item.depends_on = tuple(draft.names("dependencies"))
 
@@ -143,8 +190,9 @@ def _prose(body: str) -> str:
 def _resolve_links(items: list[SourceItem]) -> None:
     """Links keep the old prefix after a project changes it, and differ in case and in leading zeros."""
 
-    def likeness(id: str) -> tuple[bool, tuple[int, ...]]:
-        return id.lower().startswith("draft"), _numbers(id)
+    def likeness(id: str) -> tuple[str | None, tuple[int, ...]]:
+        kind = _NOT_A_TASK.match(id)
+        return kind[1].lower() if kind else None, _numbers(id)
 
     ids = [item.id for item in reversed(items) if item.id]
     exact, alike = {id.lower(): id for id in ids}, {likeness(id): id for id in ids if _numbers(id)}

@@ -1,8 +1,10 @@
 """Beads' issues.jsonl."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import takewhile
 
-from todo_engine import LinkType, Priority, Source, Status
+from todo_engine import LinkType, Priority, Source, SourceItem, Status
 from todo_engine_importers.drafts import Draft, as_comment, as_text
 from todo_engine_importers.json_records import JsonObject
 
@@ -11,8 +13,8 @@ _PRIORITIES: dict[str, Priority] = {"0": "critical", "1": "high", "2": "medium",
 _LINKS: dict[str, LinkType] = {"discovered-from": "discovered_from", "duplicates": "duplicates"}
 _BLOCKING = ("blocks", "conditional-blocks", "waits-for")
 _SECTIONS = {"design": "Design", "notes": "Notes"}
-# Counts of what is imported anyway.
-_DERIVED = ("dependency_count", "dependent_count", "comment_count")
+# These repeat what is imported anyway.
+_DERIVED = ("dependency_count", "dependent_count", "comment_count", "_type")
 
 
 def recognises(record: JsonObject) -> bool:
@@ -32,12 +34,16 @@ def read(records: Iterable[JsonObject]) -> Source:
             source.skipped.append(f"{draft.name}: It was deleted.")
             continue
         item = draft.item
-        item.project = (item.id or "").partition("-")[0] or None
-        draft.describe("description", _SECTIONS)
+        is_memory = record.get("_type") == "memory"
+        draft.describe("value" if is_memory else "description", _SECTIONS)
         draft.criteria(draft.text("acceptance_criteria"))
         item.created_at, item.updated_at = draft.time("created_at"), draft.time("updated_at")
         item.started_at, item.finished_at = draft.time("started_at"), draft.time("closed_at")
         draft.status(draft.text("status"), _STATUSES, "done" if item.finished_at else None)
+        # What `bd remember` has noted is no work to be done.
+        if is_memory:
+            draft.fields["status"] = "backlog"
+            draft.add("labels", ["memory"])
         draft.priority("priority", _PRIORITIES)
         draft.type("issue_type")
         draft.add("labels", draft.names("labels"))
@@ -55,7 +61,23 @@ def read(records: Iterable[JsonObject]) -> Source:
         for key in _DERIVED:
             record.pop(key, None)
         source.items.append(draft.finish())
+    _name_projects(source.items)
     return source
+
+
+def _name_projects(items: list[SourceItem]) -> None:
+    """A prefix may have hyphens, as in my-shop-a1b, and so may the rest, as in bd-wisp-a1b."""
+    families: dict[str, list[SourceItem]] = defaultdict(list)
+    for item in items:
+        if item.id:
+            families[item.id.partition("-")[0]].append(item)
+    for first_word, family in families.items():
+        ids = [item.id or "" for item in family]
+        # What the first and the last in order share, all share.
+        pairs = zip(min(ids).split("-")[:-1], max(ids).split("-")[:-1], strict=False)
+        prefix = "-".join(word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        for item in family:
+            item.project = prefix or first_word or None
 
 
 def _link(draft: Draft) -> None:
@@ -69,7 +91,7 @@ def _link(draft: Draft) -> None:
         kind = each.get("type") or each.get("dependency_type") or "blocks"
         if kind in _BLOCKING:
             blockers.append(other)
-        elif kind != "parent-child":
+        elif kind not in ("parent-child", "parent_child"):
             links.append((_LINKS.get(kind, "relates"), other))
             if kind not in _LINKS and kind not in ("related", "relates-to"):
                 draft.rest.setdefault("links", []).append(f"{kind} {other}")

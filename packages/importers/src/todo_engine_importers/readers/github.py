@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from todo_engine import Source, SourceItem, SourceProject
@@ -38,6 +39,7 @@ def _address(issue: Mapping[str, Any]) -> re.Match[str] | None:
 def read(records: Iterable[JsonObject]) -> Source:
     source = Source(format="github")
     milestones: dict[tuple[str, str], JsonObject] = {}
+    parents: dict[str, SourceItem] = {}
     for record in records:
         for issue in record["items"] if _is_search(record) else (record,):
             item = read_github_issue(issue, source.warnings)
@@ -45,8 +47,15 @@ def read(records: Iterable[JsonObject]) -> Source:
                 source.skipped.append(f"#{issue.get('number')}: It is a pull request.")
                 continue
             source.items.append(item)
+            for child in _nodes_of(issue.get("subIssues")):
+                parents[_place(_id(child, item.project), item.project)] = item
             if item.project and "milestone" in item.fields and isinstance(issue["milestone"], dict):
                 milestones[item.project, item.fields["milestone"]] = issue["milestone"]
+    for item in source.items:
+        if not item.parent and (parent := parents.get(_place(item.id or "", item.project))):
+            item.parent = (
+                parent.id if parent.project == item.project else _place(parent.id or "", parent.project)
+            )
     if len({item.project for item in source.items}) > 1:
         for item in source.items:
             _qualify(item)
@@ -62,12 +71,13 @@ def read(records: Iterable[JsonObject]) -> Source:
     return source
 
 
-def _qualify(item: SourceItem) -> None:
+def _place(id: str, repository: str | None) -> str:
     """Each repository counts from 1."""
+    return f"{repository or ''}{id}" if id.startswith("#") else id
 
-    def full(id: str) -> str:
-        return f"{item.project or ''}{id}" if id.startswith("#") else id
 
+def _qualify(item: SourceItem) -> None:
+    full = partial(_place, repository=item.project)
     item.id, item.parent = item.id and full(item.id), item.parent and full(item.parent)
     item.depends_on = tuple(map(full, item.depends_on))
     item.links = tuple((kind, full(other)) for kind, other in item.links)
@@ -150,14 +160,17 @@ def _classify(draft: Draft) -> None:
 
 
 def _nodes(draft: Draft, key: str) -> list[Any]:
-    value = draft.rest.pop(key, None)
+    return _nodes_of(draft.rest.pop(key, None))
+
+
+def _nodes_of(value: object) -> list[Any]:
     return as_list(value.get("nodes") if isinstance(value, dict) else value) if value else []
 
 
 def _name(value: object) -> str:
     if isinstance(value, dict):
         value = value.get("login") or value.get("name") or value.get("title")
-    return as_text(value)
+    return as_text(value).strip()
 
 
 def _id(other: JsonObject, repository: str | None) -> str:

@@ -1,5 +1,7 @@
 """Jira's CSV export, from Cloud or Server."""
 
+import re
+
 from todo_engine import Person, Source, SourceComment, SourceProject
 from todo_engine_importers.drafts import Draft, as_list, as_person, as_text
 from todo_engine_importers.readers.spreadsheet import draft_of, project_of
@@ -17,6 +19,8 @@ def read(table: Table) -> Source:
     source = Source(format="jira", warnings=table.warnings)
     keys: dict[str, str] = {}
     people: dict[str, Person | None] = {}
+    # Links of a team's own types stay in metadata too, which keeps their type.
+    link_columns = sorted({key for key in table.keys if key.startswith("outward_issue_link_")})
     for row in table:
         for role, account in _ACCOUNTS:
             if account in row and not (isinstance(row[account], str) and row[account] in people):
@@ -25,8 +29,10 @@ def read(table: Table) -> Source:
         draft = draft_of(row, table)
         item = draft.item
         if item.id and "id" in row:
-            keys[as_text(row["id"])] = item.id
+            keys[_digits(as_text(row["id"]))] = item.id
         _status(draft)
+        for column in link_columns:
+            item.links += tuple(("relates", other) for other in as_list(row.get(column)))
         item.project = draft.text("project_key") or project_of(item.id)
         if item.project and item.project not in source.projects and "project" in row:
             source.projects[item.project] = SourceProject(fields={"name": as_text(row["project"])[:190]})
@@ -37,7 +43,7 @@ def read(table: Table) -> Source:
         source.items.append(draft.finish())
     # Parents and comments name issues and people by inner ids, which any row may explain.
     for item in source.items:
-        item.parent = item.parent and keys.get(item.parent, item.parent)
+        item.parent = item.parent and keys.get(_digits(item.parent), item.parent)
         if item.comments:
             item.comments = tuple(
                 each._replace(author=each.author and people.get(each.author.name, each.author))
@@ -46,10 +52,18 @@ def read(table: Table) -> Source:
     return source
 
 
+def _digits(id: str) -> str:
+    """A spreadsheet that the file went through may have made 10060 into 10,060 or 10060.0."""
+    return re.sub(r"\.0$|[\s.,]", "", id)
+
+
 def _status(draft: Draft) -> None:
     name, resolution = draft.text("status"), as_text(draft.rest.get("resolution"))
     category = STATUSES.get(plain(draft.text("status_category")))
     draft.status(name, likely=category or ("done" if draft.item.finished_at else None))
+    # A team may call any status Ready or Resolved. Its category says whether the work is over.
+    if category and (category == "done") != (draft.fields["status"] in ("done", "cancelled")):
+        draft.fields["status"] = category
     if draft.fields["status"] == "done" and STATUSES.get(plain(resolution)) == "cancelled":
         draft.rest["status"] = name
         draft.status(resolution)

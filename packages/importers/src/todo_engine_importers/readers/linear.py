@@ -21,6 +21,8 @@ def read(table: Table) -> Source:
         draft.number("points", "estimate")
         if "bug" in map(plain, draft.fields.get("labels", ())):
             draft.put("type", "bug")
+        if "archived" in row:
+            draft.shelve("archived")
         if number := draft.text("cycle_number"):
             draft.fields.setdefault("sprint", f"Cycle {number}")
         item.project = project_of(item.id)

@@ -44,33 +44,43 @@ def read(records: Iterable[JsonObject]) -> Source:
 def _nested(tasks: Iterable[JsonObject]) -> Iterator[JsonObject]:
     for task in tasks:
         yield task
-        if task.get("subtasks"):
-            yield from _nested(task["subtasks"])
+        yield from _nested(_subtasks(task))
+
+
+def _subtasks(task: JsonObject) -> list[JsonObject]:
+    """People and agents who edit the file often write a subtask as just its title."""
+    return [{"title": each} if isinstance(each, str) else each for each in as_list(task.get("subtasks"))]
 
 
 def _add(source: Source, tasks: list[JsonObject], prefix: str, parent: str | None) -> None:
     """Every tag counts from 1, so ids outside the default one start with `prefix`."""
     given = [as_text(task.pop("id", number)) for number, task in enumerate(tasks, 1)]
     siblings = {id: _full_id(id, parent) for id in given}
+    if parent is not None:
+        siblings = {full[len(parent) + 1 :]: full for full in siblings.values()} | siblings
     for id, task in zip(given, tasks, strict=True):
         draft = Draft(task, prefix + siblings[id], task.pop("title", ""), source.warnings)
         item = draft.item
         item.parent = parent and prefix + parent
         # A bare number means a sibling if there is one, and else a top-level task.
         others = (
-            siblings.get(other, other) if other != id else other for other in draft.names("dependencies")
+            other if siblings.get(other) == siblings[id] else siblings.get(other, other)
+            for other in draft.names("dependencies")
         )
         item.depends_on = tuple(prefix + other for other in others)
         draft.describe("description", _SECTIONS)
         draft.criteria(draft.text("acceptanceCriteria"))
         draft.status(draft.text("status"))
         draft.priority("priority")
-        draft.add("labels", draft.names("tags"))
+        draft.add("labels", draft.names("tags") + draft.names("labels"))
         item.assignee = draft.person("assignee")
         item.created_at, item.updated_at = draft.time("createdAt"), draft.time("updatedAt")
+        item.finished_at = draft.time("completedAt")
+        draft.day("due_date", "dueDate")
         for key in ("parentTaskId", "parentId", "parentTask", "isSubtask"):
             task.pop(key, None)
-        subtasks = as_list(task.pop("subtasks", None))
+        subtasks = _subtasks(task)
+        task.pop("subtasks", None)
         source.items.append(draft.finish())
         if subtasks:
             _add(source, subtasks, prefix, siblings[id])

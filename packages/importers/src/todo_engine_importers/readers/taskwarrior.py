@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from todo_engine import Source, Status
 from todo_engine_importers.drafts import Draft, as_comment, as_text
 from todo_engine_importers.json_records import JsonObject
+from todo_engine_importers.vocabulary import plain
 
 # A recurring task is only the pattern for others, which are in the file too.
 _STATUSES: dict[str, Status] = {"waiting": "todo", "recurring": "backlog"}
@@ -28,7 +29,7 @@ def read(records: Iterable[JsonObject]) -> Source:
         item.created_at, item.updated_at = draft.time("entry"), draft.time("modified")
         item.started_at, item.finished_at = draft.time("start"), draft.time("end")
         name = draft.text("status")
-        draft.status("active" if name == "pending" and item.started_at else name, _STATUSES)
+        draft.status("active" if plain(name) == "pending" and item.started_at else name, _STATUSES)
         draft.priority("priority")
         draft.add("labels", draft.names("tags"))
         for field, key in (("due_date", "due"), ("start_date", "scheduled"), ("defer_until", "wait")):
