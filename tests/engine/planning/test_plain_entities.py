@@ -52,6 +52,18 @@ def test_a_rename_shows_on_its_items_and_every_write_is_journalled(todo, kind):
     assert (left.id, left.old, left.cause) == (item.id, kind.joining("Second"), deleted.cursor)
 
 
+def test_a_write_on_a_stale_revision_is_refused(acme, todo, kind):
+    read = kind.create(todo, "First")
+    todo.task.create(title="Its progress is no edit", **kind.joining("First"))
+    stale = {"id": read.id, "expected_revision": read.revision}
+    theirs = kind.call(acme.connect("bob"), "update", **stale, **{kind.label: "Bob's"})
+    for verb, fields in (("update", {kind.label: "Alice's"}), ("delete", {})):
+        with pytest.raises(ConflictError, match=f"(?s)has changed since.*{theirs.revision}"):
+            kind.call(todo, verb, **stale, **fields)
+    assert kind.call(todo, "get", id=read.id) == theirs
+    assert kind.call(todo, "delete", id=read.id, expected_revision=theirs.revision).deleted == 1
+
+
 def test_deleting_one_frees_its_name_and_its_items_even_the_deleted(todo, kind):
     made = kind.create(todo, "One")
     live, gone = (todo.task.create(title="x", **kind.joining("One")) for _ in range(2))

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime
+from hashlib import blake2b
 from typing import ClassVar, Literal, get_args
 
-from attrs import frozen
+from attrs import fields_dict, frozen
 
 from todo_engine.domain.records import Entity
 from todo_engine.domain.words import Searchable
@@ -39,6 +40,13 @@ class PlainRecord(Entity):
         name: str = getattr(self, self.NAME_FIELD)
         return name
 
+    @property
+    def revision(self) -> str:
+        """A digest of its words and days, so that an import or an undo changes it as any edit does."""
+        own = sorted(fields_dict(type(self)).keys() - fields_dict(PlainRecord).keys())
+        said = {name: value for name in own if type(value := getattr(self, name)) in (str, date)}
+        return blake2b(repr(said).encode(), digest_size=6).hexdigest()
+
 
 @frozen(slots=False, kw_only=True)
 class Progress:
@@ -71,6 +79,12 @@ class _Shown:
 
 
 @frozen(slots=False, kw_only=True)
+class _Whole:
+    # For `expected_revision`. It is not called a version, as a release has one of its own.
+    revision: str
+
+
+@frozen(slots=False, kw_only=True)
 class SprintFields:
     name: str
     goal: str = ""
@@ -95,7 +109,7 @@ class SprintRow(SprintFields, _Shown):
 
 
 @frozen(slots=False, kw_only=True)
-class Sprint(SprintRow):
+class Sprint(_Whole, SprintRow):
     days_left: int | None
     burndown: tuple[Remaining, ...]
 
@@ -124,7 +138,7 @@ class MilestoneRow(MilestoneFields, _Shown):
 
 
 @frozen(slots=False, kw_only=True)
-class Milestone(MilestoneRow):
+class Milestone(_Whole, MilestoneRow):
     description: str
 
 
@@ -154,7 +168,7 @@ class ReleaseRow(ReleaseFields, _Shown):
 
 
 @frozen(slots=False, kw_only=True)
-class Release(ReleaseRow):
+class Release(_Whole, ReleaseRow):
     description: str
     # Markdown, made from its finished items.
     notes: str
@@ -184,7 +198,7 @@ class DocumentRow(DocumentFields, _Shown):
 
 
 @frozen(slots=False, kw_only=True)
-class Document(DocumentRow):
+class Document(_Whole, DocumentRow):
     body: str
 
 

@@ -9,7 +9,7 @@ from todo_engine.domain.values import Markdown, Name, Title
 from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
 from todo_engine.runtime.paging import Page, PageCall
 from todo_engine.workflow.inputs import InProject
-from todo_engine.workflow.plain import Plain
+from todo_engine.workflow.plain import Plain, Revised
 
 DocumentId = Annotated[Title, "A document's title or id."]
 DOCUMENTS = Plain(DocumentRecord, DocumentRow, Document)
@@ -20,7 +20,7 @@ class DocumentEdit(WriteCall, total=False):
     body: Markdown
 
 
-class DocumentUpdate(DocumentEdit, total=False):
+class DocumentUpdate(DocumentEdit, Revised, total=False):
     title: Title
 
 
@@ -62,6 +62,6 @@ class Documents(Group):
         return DOCUMENTS.list(self._work, project, call, kind=kind)
 
     @writes()
-    def delete(self, *, id: DocumentId, **_: Unpack[WriteCall]) -> Deletion:
+    def delete(self, *, id: DocumentId, **call: Unpack[Revised]) -> Deletion:
         """Delete a document. The items that cite it stay."""
-        return DOCUMENTS.delete(self._work, id)
+        return DOCUMENTS.delete(self._work, id, call.get("expected_revision"))

@@ -10,7 +10,7 @@ from todo_engine.domain.values import Markdown, Name
 from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
 from todo_engine.runtime.paging import Page, PageCall
 from todo_engine.workflow.inputs import InProject
-from todo_engine.workflow.plain import Plain
+from todo_engine.workflow.plain import Plain, Revised
 
 MilestoneId = Annotated[Name, "A milestone's name."]
 MILESTONES = Plain(MilestoneRecord, MilestoneRow, Milestone)
@@ -22,7 +22,7 @@ class MilestoneEdit(WriteCall, total=False):
     description: Markdown
 
 
-class MilestoneUpdate(MilestoneEdit, total=False):
+class MilestoneUpdate(MilestoneEdit, Revised, total=False):
     name: Name
 
 
@@ -58,6 +58,6 @@ class Milestones(Group):
         return MILESTONES.list(self._work, project, call, status=status)
 
     @writes()
-    def delete(self, *, id: MilestoneId, **_: Unpack[WriteCall]) -> Deletion:
+    def delete(self, *, id: MilestoneId, **call: Unpack[Revised]) -> Deletion:
         """Delete a milestone. Its items stay."""
-        return MILESTONES.delete(self._work, id)
+        return MILESTONES.delete(self._work, id, call.get("expected_revision"))

@@ -14,7 +14,7 @@ from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, wr
 from todo_engine.runtime.paging import Page, PageCall
 from todo_engine.runtime.work import Work
 from todo_engine.workflow.inputs import InProject
-from todo_engine.workflow.plain import Plain
+from todo_engine.workflow.plain import Plain, Revised
 from todo_engine.workflow.release_notes import release_notes
 
 ReleaseId = Annotated[Name, "A release's name or version."]
@@ -48,7 +48,7 @@ class ReleaseEdit(WriteCall, total=False):
     description: Markdown
 
 
-class ReleaseUpdate(ReleaseEdit, total=False):
+class ReleaseUpdate(ReleaseEdit, Revised, total=False):
     name: Name
 
 
@@ -84,6 +84,6 @@ class Releases(Group):
         return RELEASES.list(self._work, project, call, status=status)
 
     @writes()
-    def delete(self, *, id: ReleaseId, **_: Unpack[WriteCall]) -> Deletion:
+    def delete(self, *, id: ReleaseId, **call: Unpack[Revised]) -> Deletion:
         """Delete a release. Its items stay."""
-        return RELEASES.delete(self._work, id)
+        return RELEASES.delete(self._work, id, call.get("expected_revision"))

@@ -18,7 +18,7 @@ from todo_engine.runtime.paging import Page, PageCall
 from todo_engine.runtime.work import Work
 from todo_engine.workflow.inputs import InProject
 from todo_engine.workflow.item_fields import is_none
-from todo_engine.workflow.plain import Plain
+from todo_engine.workflow.plain import Plain, Revised
 from todo_engine.workflow.plain_names import find_in_project, within
 from todo_engine.workflow.progress import burndown
 from todo_engine.workflow.propagation import Propagation
@@ -32,7 +32,7 @@ class SprintEdit(WriteCall, total=False):
     end_date: Annotated[date | str | None, "YYYY-MM-DD."]
 
 
-class SprintUpdate(SprintEdit, total=False):
+class SprintUpdate(SprintEdit, Revised, total=False):
     name: Name
 
 
@@ -105,9 +105,9 @@ class Sprints(Group):
         return SPRINTS.list(self._work, project, call, status=status)
 
     @writes()
-    def delete(self, *, id: SprintId, **_: Unpack[WriteCall]) -> Deletion:
+    def delete(self, *, id: SprintId, **call: Unpack[Revised]) -> Deletion:
         """Delete a sprint. Its items stay, in no sprint."""
-        return SPRINTS.delete(self._work, id)
+        return SPRINTS.delete(self._work, id, call.get("expected_revision"))
 
     @reads()
     def current(self, *, project: InProject = None, **_: Unpack[ReadCall]) -> CurrentSprint:

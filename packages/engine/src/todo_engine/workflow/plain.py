@@ -1,7 +1,7 @@
 """Create, get, update, list and delete, once for every plain entity."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, TypeVar, cast
+from typing import Annotated, Any, Generic, TypeVar, cast
 
 from attrs import evolve, fields_dict, frozen
 
@@ -12,7 +12,9 @@ from todo_engine.domain.members import name_key
 from todo_engine.domain.planning import CURRENT, DocumentRecord, PlainRecord
 from todo_engine.domain.query import Condition, Matches, equal, one_of
 from todo_engine.domain.records import pk_of
+from todo_engine.domain.values import Name
 from todo_engine.domain.words import Term, citation_tag
+from todo_engine.runtime.definition import WriteCall
 from todo_engine.runtime.paging import Page, PageCall, read_page
 from todo_engine.runtime.work import Work
 from todo_engine.workflow import plain_names
@@ -26,6 +28,10 @@ Row = TypeVar("Row")
 View = TypeVar("View")
 
 
+class Revised(WriteCall, total=False):
+    expected_revision: Annotated[Name | None, "Refuse if its revision is no longer this."]
+
+
 @frozen
 class Plain(Generic[P, Row, View]):
     kind: type[P]
@@ -35,9 +41,15 @@ class Plain(Generic[P, Row, View]):
     details: Callable[[Work, P], Mapping[str, Any]] = lambda work, record: {}
     check: Callable[[Work, P], None] = lambda work, record: None
 
-    def find(self, work: Work, name: str) -> P:
+    def find(self, work: Work, name: str, expected_revision: str | None = None) -> P:
         """For a write. Projects share names, so only a UUID reaches out of the scope."""
-        return plain_names.find(work, self.kind, name, or_elsewhere=False)
+        found = plain_names.find(work, self.kind, name, or_elsewhere=False)
+        if expected_revision not in (None, found.revision):
+            raise ConflictError(
+                f"The {found.KIND} {quoted(found.label)} has changed since you read it.",
+                f"Read it again, then repeat the change with expected_revision {found.revision!r}.",
+            )
+        return found
 
     def create(self, work: Work, fields: Mapping[str, Any]) -> View:
         values = dict(fields)
@@ -52,8 +64,9 @@ class Plain(Generic[P, Row, View]):
         return self.show(work, plain_names.find(work, self.kind, name, or_elsewhere=True))
 
     def update(self, work: Work, name: str, fields: Mapping[str, Any]) -> View:
-        old = self.find(work, name)
-        return self.show(work, self.save(work, old, evolve(old, **fields)))
+        values = dict(fields)
+        old = self.find(work, name, values.pop("expected_revision", None))
+        return self.show(work, self.save(work, old, evolve(old, **values)))
 
     def list(self, work: Work, project: str | None, call: PageCall, **filters: Any) -> Page[Row]:
         place = pk_of(work.focus.project if project is None else work.project(project))
@@ -63,9 +76,9 @@ class Plain(Generic[P, Row, View]):
             work.ledger, self.kind, where, self.kind.ORDER, call, lambda found: self.rows(work, found)
         )
 
-    def delete(self, work: Work, name: str) -> Deletion:
+    def delete(self, work: Work, name: str, expected_revision: str | None) -> Deletion:
         """The items that point to it stay, and point to it no longer."""
-        old = self.find(work, name)
+        old = self.find(work, name, expected_revision)
         self.save(work, old, evolve(old, deleted_at=work.now), "deleted")
         field, propagation, cause = old.ITEM_FIELD, Propagation(work.ledger), work.ledger.last_change
         is_cited = isinstance(old, DocumentRecord)
@@ -79,7 +92,8 @@ class Plain(Generic[P, Row, View]):
         return save_plain(work, old, new, action)
 
     def show(self, work: Work, record: P) -> View:
-        return self._all(work, self.view, [record], self.details(work, record))[0]
+        details = {"revision": record.revision, **self.details(work, record)}
+        return self._all(work, self.view, [record], details)[0]
 
     def rows(self, work: Work, records: Sequence[P]) -> Sequence[Row]:
         return self._all(work, self.row, records)
