@@ -3,11 +3,14 @@
 import os
 import shutil
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import httpx
 import pytest
+from anyio.from_thread import start_blocking_portal
 
+from tests.mcp_host.conftest import Site
 from tests.rest.serving import serving
 from todo_engine_mcp import HttpApp
 from todo_engine_rest import SIGN_IN_COOKIE, create_app
@@ -71,6 +74,14 @@ def http(http_as):
     return http_as("alice")
 
 
+@pytest.fixture
+def over_mcp(site, todo):
+    """Calls a tool as cursor, for alice, with the SDK's client. Playwright has this thread's event loop."""
+    connection = Site(f"{site}/mcp", [], todo.api_key.create(member="alice")).connect("handshake")
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(connection) as client:
+        yield lambda tool, **arguments: portal.call(partial(client.call, tool, **arguments))
+
+
 @pytest.fixture(scope="module")
 def chromium():
     """For one module, as Playwright's event loop would be in the way of other tests on this thread."""
@@ -107,6 +118,11 @@ def page_as(chromium, site, token_of):
 @pytest.fixture
 def page(page_as):
     return page_as("alice")
+
+
+@pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
+def sized_page(request, page_as):
+    return page_as("alice", request.param)
 
 
 @pytest.fixture

@@ -73,6 +73,23 @@ def test_a_callback_needs_its_own_state_and_code(http_as):
     assert "did not confirm" in browser.get(callback().replace("c0de", "other")).text
 
 
+@pytest.mark.parametrize("count", [64, 90])
+def test_the_cookie_fits_a_browser_however_many_projects_are_allowed(http_as, acme, todo, count):
+    with todo.transaction() as batch:
+        batch.member.update(id="bob", projects=[batch.project.create(key=f"P{n}").key for n in range(count)])
+    bob, code = http_as(None), acme.engine.browser.one_time_code("bob", scope=acme.slug)
+    cookie = bob.post("/sign-in/link", data={"code": code}).headers["set-cookie"]
+    assert len(cookie) < 4096
+    assert ("HttpOnly" in cookie, "SameSite=lax" in cookie) == (True, True)
+    assert [bob.get(f"/projects/{key}/tree").status_code for key in ("P63", "WEB")] == [200, 404]
+
+
+def test_someone_who_has_lost_access_can_still_sign_out(http_as, todo):
+    bob = http_as("bob")
+    todo.member.revoke(name="bob")
+    assert bob.post("/sign-out").headers["clear-site-data"] == '"storage"'
+
+
 def test_the_demo_prints_a_link_that_works_once(empty_url):
     with Server(empty_url, "--demo") as server, httpx.Client(base_url=server.url, trust_env=False) as http:
         line = next(each for each in iter(server.process.stdout.readline, "") if each.startswith("Sign in:"))

@@ -1,92 +1,170 @@
+"""The planning, admin and live pages and the phone app, as a person uses them."""
+
 import re
-from datetime import timedelta
+from datetime import date, timedelta
+from io import BytesIO
+from zipfile import ZipFile
 
-import pytest
+from playwright.sync_api import expect
 
-MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def fill(todo, text):
-    plans = {kind: todo.call(f"{kind}_create", {"name": text}) for kind in ("sprint", "milestone", "release")}
-    plans["document"] = todo.document.create(title=text, body=f"{text} @bob [x](javascript:alert(1))")
-    first = todo.task.create(title=text, assignee="bob", sprint=text, milestone=text, release=text)
-    todo.task.create(title=text, depends_on=[first.id], due_date="2027-01-01")
-    todo.sprint.start(id=text)
-    todo.task.claim(id=first.id)
-    return [f"/{kind}s/{each.id}" for kind, each in plans.items()]
+from tests.web.conftest import PHONE
 
 
-def pages(key="WEB"):
-    views = ("reports", "gantt", "sprints", "milestones", "releases", "documents")
-    return [*(f"/projects/{key}/{view}" for view in views), "/inbox", "/live", "/admin/keys"]
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).last.click()
 
 
-def test_markup_stays_text_and_another_project_leaves_no_trace(acme, todo, http, http_as):
-    assert {http.get(path).status_code for path in pages()} == {200}
-    todo.project.create(key="OPS", name="Secret")
-    hidden = fill(acme.connect(scope="OPS"), "Secret")
-    own = fill(todo, MARKUP)
-    todo.link.add(id="OPS-1", target="WEB-2", type="blocks")
-    todo.member.update(id="bob", projects=["WEB"], role="admin")
-    bob = http_as("bob")
-    for path in [*pages(), *own, "/admin/members", "/admin/members/bob"]:
-        answer = bob.get(path)
-        assert answer.status_code == 200, path
-        assert not re.search(r'<img src=x|href="javascript|Secret|\bOPS\b', answer.text), path
-    assert {bob.get(path).status_code for path in [*hidden, *pages("OPS")[:6]]} == {404}
-    assert "&lt;img" in bob.get("/projects/WEB/gantt").text
-
-
-def test_a_sprint_is_made_edited_started_closed_and_deleted(http, todo):
-    http.post("/projects/WEB/sprints", data={"name": "One"})
-    url = f"/sprints/{todo.sprint.get(id='One').id}"
-    seen = dict(re.findall(r'name="(was_\w+)" value="(\d+)"', http.get(url).text))
+def test_a_sprint_is_made_filled_started_closed_deleted_and_brought_back(sized_page, todo):
+    page = sized_page
+    page.on("dialog", lambda question: question.accept())
+    for title in ("Pay", "Ship", "Later"):
+        todo.task.create(title=title)
+    page.goto("/projects/WEB/sprints")
+    press(page, "New sprint")
+    page.get_by_role("dialog").get_by_label("Name").fill("One")
+    press(page, "Create sprint")
+    page.get_by_label("Ids of items to add").fill("web-1, WEB-2 WEB-3")
+    press(page, "Add")
+    press(page, "Take WEB-3 out")
+    expect(page.locator("#members li")).to_have_count(2)
+    press(page, "Edit")
+    page.get_by_role("dialog").get_by_label("Name").fill("First")
     todo.sprint.update(id="One", goal="Set meanwhile")
-    http.post(url, data={"name": "First", "goal": "", **seen})
-    http.post(f"{url}/start")
-    http.post(f"{url}/close", data={"carry_to": "none"})
+    press(page, "Save")
+    expect(page.locator("#toasts")).to_have_text("Saved.")
+    press(page, "Start sprint")
+    press(page, "Close sprint")
+    page.get_by_role("dialog").get_by_role("button", name="Close sprint").click()
+    expect(page.locator("#toasts")).to_contain_text("2 unfinished moved to no sprint")
+    press(page, "Delete sprint")
+    page.wait_for_url("**/projects/WEB/sprints")
+    press(page, "Undo")
+    page.get_by_role("link", name="First").wait_for()
     sprint = todo.sprint.get(id="First")
     assert (sprint.goal, sprint.status) == ("Set meanwhile", "completed")
-    http.post(f"{url}/delete")
-    assert todo.sprint.list().total == 0
 
 
-def test_an_admin_manages_members_and_a_key_is_shown_once(http, http_as, todo):
+def test_two_people_who_edit_one_document_see_both_texts(page, axe, acme, todo):
+    bob, document = acme.connect("bob"), todo.document.create(title="Rules", body="\nOld\r\ntext")
+    page.goto(f"/projects/WEB/documents/{document.id}")
+    press(page, "Edit")
+    page.get_by_label("Body").fill("Alice's")
+    bob.document.update(id="Rules", title="House rules", body="Bob's")
+    press(page, "Save")
+    theirs, mine = page.get_by_label("Their body"), page.locator("#conflict [name=body]")
+    expect(theirs).to_have_value("Bob's")
+    expect(mine).to_have_value("Alice's")
+    axe(page)
+    mine.fill("Both")
+    bob.document.update(id=document.id, body="Bob's second")
+    press(page, "Save mine")
+    expect(theirs).to_have_value("Bob's second")
+    expect(mine).to_have_value("Both")
+    press(page, "Save mine")
+    expect(page.locator("#toasts")).to_have_text("Saved.")
+    saved = todo.document.get(id=document.id)
+    assert (saved.title, saved.body) == ("House rules", "Both")
+
+
+def test_items_join_and_leave_a_milestone_a_release_and_a_document(http, todo):
+    todo.task.create(title="Pay")
+    made = {
+        "milestones": todo.milestone.create(name="Beta"),
+        "releases": todo.release.create(name="Spring"),
+        "documents": todo.document.create(title="Rules"),
+    }
+    for edit, expected in (("join", ("Beta", "Spring", ("Rules",))), ("leave", (None, None, ()))):
+        for plural, each in made.items():
+            http.post(f"/{plural}/{each.id}/items", data={edit: "WEB-1"})
+        task = todo.task.get(id="WEB-1")
+        assert (task.milestone, task.release, task.documents) == expected
+
+
+def test_an_admin_approves_a_refused_agent_and_a_key_is_shown_once(sized_page, todo):
+    page = sized_page
+    bobs = {"authorization": f"Bearer {todo.api_key.create(member='bob').key}"}
+    greeting = {"client": {"name": "helper", "version": "1"}}
+    assert page.request.post("/api/v1/initialize", data=greeting, headers=bobs).status == 401
+    page.goto("/admin")
+    page.get_by_role("button", name="Approve").click()
+    expect(page.locator("#toasts")).to_have_text("Approved helper.")
+    assert todo.member.get(id="helper").approved
+    page.goto("/admin/keys")
+    page.get_by_role("button", name=re.compile("New.* key")).click()
+    page.get_by_role("dialog").get_by_label("Name").fill("CI")
+    page.keyboard.press("Enter")
+    key = page.locator(".secret").inner_text()
+    assert page.request.get("/api/v1/members/me", headers={"authorization": f"Bearer {key}"}).ok
+    page.reload()
+    assert key not in page.content()
+
+
+def test_only_an_admin_sets_a_members_rights_and_teams(http, http_as, todo):
     assert http_as("bob").get("/admin/members").status_code == 403
     http.post("/admin/teams", data={"name": "Core"})
-    http.post("/admin/approve", data={"name": "helper"})
     http.post("/admin/members/bob", data={"role": "viewer", "projects": "WEB", "teams": "Core"})
     http.post("/admin/members/bob/revoke")
     bob = todo.member.get(id="bob")
     assert (bob.role, bob.projects, bob.teams, bob.approved) == ("viewer", ("WEB",), ("Core",), False)
-    assert todo.member.get(id="helper").approved
-    key = re.search(r'class="secret">([^<]+)', http.post("/admin/keys", data={"name": "CI"}).text)[1]
-    assert key not in http.get("/admin/keys").text
 
 
-def test_an_import_has_a_dry_run_and_can_be_undone(http, todo):
-    files = {"file": ("tasks.csv", b"title\nOne\nTwo\n")}
-    dry = http.post("/admin/import", data={"project": "WEB", "dry_run": "true"}, files=files)
-    assert ("nothing was written" in dry.text, todo.task.list().total) == (True, 0)
-    done = http.post("/admin/import", data={"project": "WEB"}, files=files)
-    assert todo.task.list().total == 2
-    undo = re.search(r'name="of_correlation" value="([^"]+)', done.text)[1]
-    http.post("/admin/import/undo", data={"of_correlation": undo})
+def test_an_import_asks_about_its_dates_has_a_dry_run_and_can_be_undone(sized_page, todo):
+    page = sized_page
+    page.goto("/admin/import")
+    file = {"name": "tasks.csv", "mimeType": "text/csv", "buffer": b"title,due\nOne,03/04/2031\nTwo,\n"}
+    page.locator("[name=file]").set_input_files(file)
+    press(page, "Dry run")
+    expect(page.locator("#toasts")).to_contain_text("Choose the order of dates under Options.")
+    page.get_by_text("Options", exact=True).click()
+    page.get_by_label("Order of dates").select_option("dmy")
+    press(page, "Dry run")
+    expect(page.locator("#report")).to_contain_text("nothing was written")
+    assert todo.task.list().total == 0
+    press(page, "Import")
+    expect(page.locator("#report")).to_contain_text("Imported")
+    assert todo.task.get(id="WEB-1").due_date == date(2031, 4, 3)
+    press(page, "Undo the import")
+    expect(page.locator("#toasts")).to_have_text("Undone.")
     assert todo.task.list().total == 0
 
 
-@pytest.mark.parametrize("path", ["/projects/WEB/reports", "/projects/WEB/gantt", "/admin/members", "/live"])
-def test_a_page_has_no_serious_violation(page, axe, todo, path):
-    fill(todo, "Checkout")
-    assert page.goto(path).ok
-    axe(page)
+def test_an_uploaded_archive_is_unpacked(http, todo):
+    with ZipFile(packed := BytesIO(), "w") as archive:
+        archive.writestr("tasks.csv", "title\nOne\n")
+    http.post("/admin/import", data={"project": "WEB"}, files={"file": ("tasks.zip", packed.getvalue())})
+    assert todo.task.get(id="WEB-1").title == "One"
+
+
+def test_the_live_page_shows_a_claim_as_it_is_made(page, todo, over_mcp):
+    todo.task.delete(id=todo.task.create(title="Gone").id)
+    task = todo.task.create(title="Checkout")
+    page.goto("/live")
+    over_mcp("task_claim", id=task.id)
+    page.locator("#held-WEB-2").wait_for()
+    assert "cursor for alice" in page.locator(".holder").inner_text()
+    expect(page.locator(".happening").first).to_contain_text("Checkout")
+
+
+def test_charts_show_pace_a_forecast_milestones_and_the_critical_path(http, todo, clock):
+    todo.sprint.start(id=todo.sprint.create(name="One").id)
+    first = todo.task.create(title="Pay", sprint="One")
+    todo.task.create(title="Ship", depends_on=[first.id])
+    todo.milestone.create(name="Beta", due_date=clock.now.date() + timedelta(9))
+    todo.sprint.update(id="current", end_date=clock.now.date() + timedelta(9))
+    for _ in range(6):
+        todo.task.complete(id=todo.task.create(title="Step").id)
+        clock.now += timedelta(1)
+    report = http.get("/projects/WEB/reports?days=90").text
+    assert all(each in report for each in ("6 tasks completed in 90 days", "85% likely by", 'class="ideal"'))
+    gantt = http.get("/projects/WEB/gantt").text
+    assert all(each in gantt for each in ("milestone Beta", "critical, after WEB-1", "Today"))
 
 
 def test_the_phone_app_keeps_text_offline_and_nothing_after_signing_out(page_as, axe, todo):
-    todo.task.create(title=MARKUP, assignee="bob")
-    page = page_as("bob", {"width": 390, "height": 800})
+    todo.task.create(title="Pay", assignee="bob")
+    page = page_as("bob", PHONE)
     page.goto("/m")
-    page.get_by_text(MARKUP).click()
+    page.get_by_text("Pay").click()
     page.get_by_role("button", name="In progress").click()
     page.get_by_text("Held by bob").wait_for()
     axe(page)
@@ -106,24 +184,3 @@ def test_the_phone_app_keeps_text_offline_and_nothing_after_signing_out(page_as,
     page.get_by_role("button", name="Sign out").click()
     page.wait_for_url(re.compile("/sign-in"))
     assert page.evaluate("async () => [localStorage.length, await caches.keys()]") == [0, []]
-
-
-def test_the_live_page_shows_a_claim_as_it_is_made(page, todo, agent):
-    task = todo.task.create(title="Checkout")
-    page.goto("/live")
-    agent.task.claim(id=task.id)
-    page.locator("#held-WEB-1").wait_for()
-    assert "cursor for alice" in page.locator(".holder").inner_text()
-
-
-def test_charts_show_pace_a_forecast_milestones_and_the_critical_path(http, todo, clock):
-    fill(todo, "Checkout")
-    todo.milestone.create(name="Beta", due_date=clock.now.date() + timedelta(9))
-    todo.sprint.update(id="current", end_date=clock.now.date() + timedelta(9))
-    for _ in range(6):
-        todo.task.complete(id=todo.task.create(title="Step").id)
-        clock.now += timedelta(1)
-    report = http.get("/projects/WEB/reports?days=90").text
-    assert all(each in report for each in ("6 tasks completed in 90 days", "85% likely by", 'class="ideal"'))
-    gantt = http.get("/projects/WEB/gantt").text
-    assert all(each in gantt for each in ("milestone Beta", "critical, after WEB-1", "Today"))

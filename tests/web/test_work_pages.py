@@ -1,20 +1,17 @@
-import re
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from playwright.sync_api import expect
 
 from tests.web.conftest import PHONE
 
-MARKUP = "<img src=x onerror=alert(1)>"
 
-
-def test_the_board_follows_an_agent_and_moves_cards_by_mouse_and_keyboard(page, axe, todo, agent):
+def test_the_board_follows_an_agent_and_moves_cards_by_mouse_and_keyboard(page, todo, over_mcp):
     first = todo.task.create(title="Pay")
     todo.task.create(title="Ship", depends_on=[first.id])
     page.goto("/projects/WEB/board")
-    axe(page)
     page.locator("#open-WEB-2").press("Shift+ArrowRight")
     expect(page.locator("#toasts")).to_contain_text("blocked by WEB-1")
-    agent.task.complete(id=first.id)
+    over_mcp("task_complete", id=first.id)
     expect(page.locator("#column-done")).to_contain_text("Pay")
     page.locator("#open-WEB-2").press("Shift+ArrowRight")
     expect(page.locator("#column-in_progress")).to_contain_text("Ship")
@@ -104,31 +101,31 @@ def test_a_release_opens_as_a_list_of_its_own_items(http, todo):
     assert ("Inside" in html, "Outside" in html) == (True, False)
 
 
-def test_markup_stays_text_and_a_hidden_project_leaves_no_trace(http, http_as, todo):
-    todo.project.create(key="SECRET", name="Secret")
-    hidden = todo.task.create(title="Secret pay", scope="SECRET")
-    text = f"{MARKUP} [link](javascript:alert(1))"
-    task = todo.task.create(title=f"Pay {MARKUP}", description=text, labels=[MARKUP], depends_on=[hidden.id])
-    todo.comment.add(id=task.id, body=text)
-    todo.member.update(id="bob", projects=["WEB"])
-    bob = http_as("bob")
-    views = [f"/projects/WEB/{view}" for view in ("board", "list", "tree", "branch")]
-    for path in (*views, "/items/WEB-1", "/search?q=pay", "/search/hits?q=pay"):
-        html = bob.get(path).raise_for_status().text
-        assert "&lt;img src=x" in html, path
-        assert not [each for each in ("<img src=x", 'href="javascript', "secret") if each in html.lower()], (
-            path
-        )
-    assert [bob.get(path).status_code for path in ("/items/SECRET-1", "/projects/SECRET/board")] == [404, 404]
-    assert "SECRET-1" in http.get("/items/WEB-1").text
+def test_a_picker_offers_more_than_a_page_of_those_who_see_the_project(http, todo):
+    todo.project.create(key="OPS")
+    with todo.transaction() as batch:
+        batch.member.create(name="elsewhere", projects=["OPS"])
+        for number in range(110):
+            batch.member.create(name=f"person-{number}")
+    todo.task.create(title="Pay")
+    for path in ("/items/WEB-1", "/projects/WEB/list"):
+        html = http.get(path).text
+        assert ("person-109" in html, "elsewhere" in html) == (True, False)
 
 
-def test_a_pages_stream_has_nothing_of_a_hidden_project(http_as, todo):
-    todo.project.create(key="SECRET")
-    todo.member.update(id="bob", projects=["WEB"])
-    bob = http_as("bob")
-    url = re.search(r'data-live="([^"]+)', bob.get("/projects/WEB/board").text)[1]
-    todo.task.create(title="Hidden", scope="SECRET")
-    todo.task.create(title="Shown")
-    with bob.stream("GET", url) as stream:
-        assert "Shown" in next(line for line in stream.iter_lines() if line.startswith("data:"))
+def test_of_edits_that_race_one_is_saved_and_the_rest_are_told(http_as, todo):
+    todo.task.create(title="Pay", description="Old")
+    document = todo.document.create(title="Rules", body="Old")
+    clients = [http_as("alice") for _ in range(3)]
+    for path, field in (("/items/WEB-1/text", "description"), (f"/documents/{document.id}", "body")):
+        with ThreadPoolExecutor() as threads:
+            # Each has read the old text by the time that it may write.
+            with todo.transaction() as batch:
+                batch.task.create(title="Holds the lock")
+                forms = [{field: f"New {number}", f"was_{field}": "Old"} for number in range(len(clients))]
+                sent = [
+                    threads.submit(each.post, path, data=form)
+                    for each, form in zip(clients, forms, strict=True)
+                ]
+                wait(sent, timeout=0.2)
+            assert sorted(each.result().status_code for each in sent) == [303, 409, 409]

@@ -3,6 +3,7 @@
 from todo_engine_rest.app import Server, create_app
 from todo_engine_rest.cookies import CSRF_HEADER, SIGN_IN_COOKIE, check_csrf, token_in
 from todo_engine_rest.exchange import without_keys
+from todo_engine_rest.guards import correlation_id_of
 from todo_engine_rest.plugin import TodoEnginePlugin
 from todo_engine_rest.settings import ServerSettings
 from todo_engine_rest.uploads import LARGEST_UPLOAD, import_upload
@@ -15,6 +16,7 @@ __all__ = [
     "ServerSettings",
     "TodoEnginePlugin",
     "check_csrf",
+    "correlation_id_of",
     "create_app",
     "import_upload",
     "token_in",

@@ -3,13 +3,14 @@
 import logging
 import re
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from ipaddress import ip_address
 from math import ceil
 from time import monotonic, perf_counter
 from typing import Any
+from uuid import uuid4
 
 import msgspec
 
@@ -30,6 +31,11 @@ _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::\d{1,5})?")
 logger = logging.getLogger("todo_engine_rest")
 logger.addHandler(logging.NullHandler())
 request_log = logging.getLogger("todo_engine_rest.requests")
+
+
+def correlation_id_of(scope: Mapping[str, Any]) -> str:
+    """A request's id as the log may have it. One that has not passed the guards gets a new one."""
+    return without_keys(scope[_EXCHANGE].correlation_id) if _EXCHANGE in scope else str(uuid4())
 
 
 def _host_name(authority: str) -> str:

@@ -4,10 +4,11 @@ from contextlib import suppress
 from urllib.parse import urlencode
 
 from todo_engine import ConflictError, TodoEngineError, UnauthorizedError, UnavailableError
+from todo_engine_web.advice import for_people
 from todo_engine_web.visit import Reply, Visit
 
 # What a person may have spent time on. Without scripts, the error page is where it survives.
-TYPED = ("title", "description", "body")
+TYPED = ("title", "description", "body", "goal")
 # The arguments that a refusal's hint may name, each with the button that repeats the form with it.
 OVERRIDES = {"take_over": "Take it over", "force": "Do it anyway", "overwrite": "Save mine"}
 
@@ -16,8 +17,9 @@ def refusal(visit: Visit, error: TodoEngineError) -> Reply:
     if isinstance(error, UnavailableError):
         # Anyone may ask, and the cause can name the database's host and user.
         error = UnavailableError("The server cannot answer just now.", "Try again in a moment.")
+    offers = [{"field": name, "offer": text} for name, text in OVERRIDES.items() if name in error.hint]
+    error = for_people(error)
     if visit.by_script:
-        offers = [{"field": name, "offer": text} for name, text in OVERRIDES.items() if name in error.hint]
         override = {"override": offers[0]} if offers and isinstance(error, ConflictError) else {}
         return visit.json(error.as_json() | override, error.http_status)
     if isinstance(error, UnauthorizedError) and not visit.form:

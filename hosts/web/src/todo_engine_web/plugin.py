@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
@@ -15,10 +14,10 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.plugins import InitPlugin
 
 from todo_engine import ForbiddenError, InternalError, NotFoundError, TodoEngine, TodoEngineError
-from todo_engine_rest import CSRF_HEADER, check_csrf
+from todo_engine_rest import CSRF_HEADER, check_csrf, correlation_id_of
 from todo_engine_web import assets
 from todo_engine_web.errors import refusal, signed_out_page
-from todo_engine_web.pages import GROUPS
+from todo_engine_web.pages import routes
 from todo_engine_web.routing import Route
 from todo_engine_web.settings import WebSettings
 from todo_engine_web.visit import Fields, Reply, Visit
@@ -51,9 +50,7 @@ class WebPlugin(InitPlugin):
         }
 
     def on_app_init(self, app_config: AppConfig) -> AppConfig:
-        modules = [import_module(f"todo_engine_web.pages.{name}") for name in GROUPS]
-        routes = [each for module in modules for each in vars(module).values() if isinstance(each, Route)]
-        app_config.route_handlers += [assets.serve, *map(self._handler, dict.fromkeys(routes))]
+        app_config.route_handlers += [assets.serve, *map(self._handler, routes())]
         if otherwise := app_config.exception_handlers.get(Exception):
 
             def no_page(request: AnyRequest, error: Exception) -> Response[Any]:
@@ -85,7 +82,8 @@ class WebPlugin(InitPlugin):
         site = self._settings.public_url or f"{scope['scheme']}://{headers.get('host', '')}"
         query = Fields(parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True))
         path = quote(scope["path"], errors="replace")
-        return Visit(self._engine, self._settings, site.rstrip("/"), path, headers, request.cookies, query)
+        sent = site.rstrip("/"), path, headers, request.cookies, query
+        return Visit(self._engine, self._settings, *sent, correlation_id_of(scope))
 
 
 async def _read_form(request: AnyRequest, visit: Visit) -> None:
@@ -105,8 +103,9 @@ def _answer(target: Route, visit: Visit, parameters: dict[str, Any]) -> Reply:
     except TodoEngineError as error:
         return refusal(visit, error)
     except Exception:
-        logger.exception("A page failed unexpectedly.")
-        return refusal(visit, InternalError())
+        logger.exception("Request %s failed unexpectedly.", visit.correlation_id)
+        hint = f"Check whether it took effect. The server's log has the cause, under {visit.correlation_id}."
+        return refusal(visit, InternalError(hint=hint))
 
 
 def _admit(target: Route, visit: Visit) -> None:

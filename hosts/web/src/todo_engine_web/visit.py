@@ -11,6 +11,7 @@ import msgspec
 
 from todo_engine import Enterprise, Member, Todo, TodoEngine
 from todo_engine_rest import SIGN_IN_COOKIE, token_in
+from todo_engine_web.choices import choices
 from todo_engine_web.settings import WebSettings
 from todo_engine_web.templating import templates
 
@@ -64,6 +65,8 @@ class Visit:
     headers: Mapping[str, str]
     cookies: Mapping[str, str]
     query: Fields
+    # What the server's log calls this request.
+    correlation_id: str
     form: Fields = field(default_factory=Fields)
     # Each upload's file name and content.
     files: dict[str, tuple[str, bytes]] = field(default_factory=dict)
@@ -90,8 +93,8 @@ class Visit:
         return self.todo.enterprise.get()
 
     @cached_property
-    def projects(self) -> tuple[Any, ...]:
-        return self.todo.project.list(limit=100).items
+    def projects(self) -> list[Any]:
+        return choices(self.todo.project.list)
 
     @property
     def can_write(self) -> bool:

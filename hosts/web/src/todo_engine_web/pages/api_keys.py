@@ -1,6 +1,7 @@
 """API keys: an admin sees everyone's, and anyone else their own."""
 
 from todo_engine import ApiKey
+from todo_engine_web.choices import choices
 from todo_engine_web.routing import action, page
 from todo_engine_web.visit import Reply, Visit
 
@@ -27,5 +28,5 @@ def _page(visit: Visit, new: ApiKey | None = None) -> Reply:
     todo = visit.todo
     found = todo.api_key.list(limit=100, **visit.query.filled("cursor"))
     is_admin = visit.me.role == "admin"
-    owners = todo.member.list(kind=["person", "agent"], approved=True, limit=100).items if is_admin else ()
+    owners = choices(todo.member.list, kind=["person", "agent"], approved=True) if is_admin else ()
     return visit.render("admin/keys.html", found=found, owners=owners, new=new)

@@ -1,12 +1,12 @@
 """Importing an uploaded file."""
 
-import re
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from todo_engine import LARGEST_REQUEST, InvalidError
-from todo_engine_importers import import_path
+from todo_engine_rest import import_upload
 from todo_engine_web.routing import action, page
 from todo_engine_web.visit import Reply, Visit
 
@@ -20,20 +20,25 @@ def form(visit: Visit) -> Reply:
 def upload(visit: Visit) -> Reply:
     if "file" not in visit.files:
         raise InvalidError("No file was sent.", "Choose one.")
-    name, content = visit.files["file"]
-    with TemporaryDirectory(prefix="todo-engine-import-") as folder:
-        # Some formats are known by their name, which must not lead out of the folder.
-        path = Path(folder) / (re.sub(r"[^\w.-]", "_", name[-100:], flags=re.ASCII).lstrip(".") or "upload")
-        path.write_bytes(content)
-        project, dry_run = visit.form["project"] or None, bool(visit.form["dry_run"])
-        report = import_path(visit.todo, path, project=project, dry_run=dry_run)
+    form, (name, content) = visit.form, visit.files["file"]
+    with TemporaryDirectory(prefix="todo-engine-upload-") as folder:
+        (file := Path(folder, "body")).write_bytes(content)
+        report = import_upload(
+            visit.todo,
+            file,
+            filename=name,
+            saved_at=_moment(form["saved_at"]),
+            split=not form["project"],
+            dry_run=bool(form["dry_run"]),
+            **form.filled("project", "date_order", "encoding"),
+        )
     return _page(visit, report=report, name=name)
 
 
-@action("/admin/import/undo")
-def undo(visit: Visit) -> Reply:
-    visit.todo.change.undo(of_correlation=visit.form["of_correlation"])
-    return visit.back("The import is undone.")
+def _moment(milliseconds: str) -> datetime | None:
+    """A file's time as a browser gives it."""
+    is_time = milliseconds.isdecimal() and len(milliseconds) <= 14
+    return datetime.fromtimestamp(int(milliseconds) / 1000, UTC) if is_time else None
 
 
 def _page(visit: Visit, **result: Any) -> Reply:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from todo_engine import Status
+from todo_engine_web.choices import choices
 from todo_engine_web.routing import page
 from todo_engine_web.visit import Reply, Visit
 
@@ -12,7 +13,7 @@ FILTERS = ("text", "priority", "type", "assignee", "labels", "sprint", "mileston
 
 
 def _render(visit: Visit, key: str, template: str, **context: Any) -> Reply:
-    members = visit.todo.member.list(limit=100).items
+    members = choices(visit.todo.member.list, project=key)
     return visit.render(template, project=visit.todo.project.get(id=key), members=members, **context)
 
 

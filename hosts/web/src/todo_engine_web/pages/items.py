@@ -4,11 +4,16 @@ from typing import Any
 from uuid import uuid4
 
 from todo_engine import ConflictError, InvalidError
+from todo_engine_web.choices import choices
+from todo_engine_web.edits import clashing, edited
 from todo_engine_web.routing import action, page
 from todo_engine_web.visit import Reply, Visit
 
 HISTORY = 20
-PROPERTIES = ("status", "priority", "type", "assignee", "sprint", "milestone", "due_date", "points", "parent")
+PROPERTIES = (
+    *("status", "stage", "priority", "type", "assignee", "parent", "sprint", "milestone", "release"),
+    *("start_date", "due_date", "points", "estimate_hours"),
+)
 CRITERIA_EDITS = ("add_criteria", "check_criteria", "uncheck_criteria", "remove_criteria")
 
 
@@ -16,7 +21,6 @@ CRITERIA_EDITS = ("add_criteria", "check_criteria", "uncheck_criteria", "remove_
 def show(visit: Visit, id: str) -> Reply:
     todo, live = visit.todo, visit.live_url()
     item = todo.work_item.get(id=id)
-    within: dict[str, Any] = {"scope": item.project, "limit": 100}
     return visit.render(
         "item.html",
         live=live,
@@ -24,9 +28,10 @@ def show(visit: Visit, id: str) -> Reply:
         project=todo.project.get(id=item.project),
         comments=todo.comment.list(id=item.id, newest_first=True, **visit.query.filled("cursor")),
         history=todo.change.list(id=item.id, newest_first=True, limit=HISTORY).items,
-        members=todo.member.list(limit=100).items,
-        sprints=todo.sprint.list(**within).items,
-        milestones=todo.milestone.list(**within).items,
+        members=choices(todo.member.list, project=item.project),
+        sprints=choices(todo.sprint.list, project=item.project),
+        milestones=choices(todo.milestone.list, project=item.project),
+        releases=choices(todo.release.list, project=item.project),
     )
 
 
@@ -52,22 +57,14 @@ def update(visit: Visit, id: str) -> Reply:
 @action("/items/{id:str}/text")
 def rewrite(visit: Visit, id: str) -> Reply:
     """Agents change an item's status all the time, so only another edit of the same text is a conflict."""
-    form = visit.form
-    edits = {
-        name: text for name, text in form.only("title", "description").items() if text != form[f"was_{name}"]
-    }
-    with visit.todo.transaction():
-        item = visit.todo.work_item.get(id=id)
-        for name, text in edits.items():
-            if (
-                getattr(item, name).replace("\r\n", "\n") not in (form[f"was_{name}"], text)
-                and not form["overwrite"]
-            ):
-                raise ConflictError(
-                    f"Someone has changed the {name} since you began.",
-                    "Compare the two. If you overwrite theirs, it stays in the history.",
-                )
-        visit.todo.work_item.update(id=id, **edits)
+    form, item = visit.form, visit.todo.work_item.get(id=id)
+    edits: dict[str, Any] = edited(form, "title", "description")
+    if (names := clashing(form, edits, item)) and not form["overwrite"]:
+        raise ConflictError(
+            f"Someone has changed the {' and the '.join(names)} since you began.",
+            "Compare the two. If you overwrite theirs, it stays in the history.",
+        )
+    visit.todo.work_item.update(id=id, expected_version=item.version, **edits)
     return visit.back("Saved.")
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from todo_engine import InvalidError, Member
 from todo_engine_web.accounts import find_account
+from todo_engine_web.choices import choices
 from todo_engine_web.routing import action, page
 from todo_engine_web.visit import Reply, Visit
 
@@ -22,7 +23,7 @@ def members(visit: Visit) -> Reply:
 
 @page("/admin/members/{id:str}")
 def member(visit: Visit, id: str) -> Reply:
-    teams = visit.todo.member.list(kind="team", limit=100).items
+    teams = choices(visit.todo.member.list, kind="team")
     return visit.render("admin/member.html", member=visit.todo.member.get(id=id), teams=teams)
 
 

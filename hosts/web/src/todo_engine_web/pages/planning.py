@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from typing import Any
-from zlib import crc32
+from uuid import uuid4
 
 from todo_engine import find_operation
 from todo_engine_web.charts import plots
+from todo_engine_web.choices import choices
+from todo_engine_web.edits import clashing, edited
 from todo_engine_web.routing import action, page
 from todo_engine_web.visit import Reply, Visit
 
@@ -60,10 +62,6 @@ def _kind(visit: Visit) -> Kind:
     return KINDS[parts[2] if parts[0] == "projects" else parts[0]]
 
 
-def _digest(value: object) -> str:
-    return str(crc32(("" if value is None else str(value)).replace("\r\n", "\n").encode()))
-
-
 @page(*LISTS)
 def listing(visit: Visit, key: str) -> Reply:
     kind, project = _kind(visit), visit.todo.project.get(id=key)
@@ -82,14 +80,13 @@ def view(visit: Visit, id: str, key: str | None = None) -> Reply:
     context: dict[str, Any] = {}
     if kind.name == "sprint":
         context["burndown"] = plots.burndown(entity.burndown, entity.end_date)
-        context["planned"] = todo.sprint.list(project=key, status="planned").items
+        context["planned"] = choices(todo.sprint.list, project=key, status="planned")
     return visit.render(
         "planning/view.html",
         kind=kind,
         entity=entity,
         project=todo.project.get(id=key) if key else None,
         items=todo.work_item.list(project=key, limit=PAGE, **filters),
-        digests={name: _digest(getattr(entity, name)) for name in kind.fields},
         **context,
     )
 
@@ -104,21 +101,38 @@ def create(visit: Visit, key: str) -> Reply:
 
 @action(*ENTITIES)
 def update(visit: Visit, id: str) -> Reply:
-    """Sends only what was changed in the form, so that someone else's edit of another field stays."""
-    kind, form = _kind(visit), visit.form
-    changed = {
-        name: text for name, text in form.only(*kind.fields).items() if _digest(text) != form[f"was_{name}"]
-    }
-    if changed:
-        visit.todo.call(f"{kind.name}_update", {"id": id, **changed})
+    todo, kind = visit.todo, _kind(visit)
+    current, edits = todo.call(f"{kind.name}_get", {"id": id}), edited(visit.form, *kind.fields)
+    if names := clashing(visit.form, edits, current):
+        return visit.render(
+            "planning/conflict.html",
+            http_status=409,
+            kind=kind,
+            entity=current,
+            project=todo.project.get(id=current.project) if current.project else None,
+            clashing=names,
+            mine={name: getattr(current, name) for name in kind.fields} | edits,
+        )
+    todo.call(f"{kind.name}_update", {"id": id, "expected_revision": current.revision, **edits})
     return visit.back("Saved.")
+
+
+@action(*(f"{each}/items" for each in ENTITIES))
+def change_items(visit: Visit, id: str) -> Reply:
+    kind, leaves = _kind(visit), bool(visit.form["leave"])
+    ids = (visit.form["leave"] or visit.form["join"]).replace(",", " ").split()
+    change: dict[str, Any] = {kind.name: None if leaves else id}
+    if kind.name == "document":
+        change = {"remove_documents" if leaves else "add_documents": [id]}
+    done = visit.todo.work_item.update_many(ids=ids, **change)
+    return visit.back(f"{'Removed' if leaves else 'Added'} {done.total:,}.", undo=done.correlation_id)
 
 
 @action(*(f"{each}/delete" for each in ENTITIES))
 def delete(visit: Visit, id: str) -> Reply:
-    kind = _kind(visit)
-    visit.todo.call(f"{kind.name}_delete", {"id": id})
-    return visit.redirect(visit.form["next"], f"Deleted the {kind.name}.")
+    kind, correlation = _kind(visit), str(uuid4())
+    visit.todo.call(f"{kind.name}_delete", {"id": id, "correlation_id": correlation})
+    return visit.redirect(visit.form["next"], f"Deleted the {kind.name}.", undo=correlation)
 
 
 @action("/sprints/{id:str}/start")

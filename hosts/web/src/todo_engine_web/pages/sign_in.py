@@ -1,5 +1,7 @@
 """Getting in and out."""
 
+from contextlib import suppress
+
 from todo_engine import UnauthorizedError
 from todo_engine_web.routing import action, page
 from todo_engine_web.settings import LINK_PATH
@@ -28,7 +30,9 @@ def redeem_link(visit: Visit) -> Reply:
 
 @action("/sign-out")
 def sign_out(visit: Visit) -> Reply:
-    visit.engine.browser.sign_out(visit.token)
+    # Someone who has lost access must still be able to clear their browser.
+    with suppress(UnauthorizedError):
+        visit.engine.browser.sign_out(visit.token)
     visit.keep_token("")
     reply = visit.redirect("/sign-in")
     # The phone app keeps its queue and drafts in the browser.

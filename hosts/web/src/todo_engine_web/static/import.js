@@ -5,5 +5,8 @@ app.on("submit", "#import", async (form, event) => {
   event.preventDefault();
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
-  await app.post(form.action, new FormData(form, event.submitter)).finally(() => (form.ariaBusy = null));
+  const fields = new FormData(form, event.submitter);
+  // The time tells an older export from a newer one, and an upload does not carry it.
+  fields.set("saved_at", fields.get("file").lastModified);
+  await app.post(form.action, fields).finally(() => (form.ariaBusy = null));
 });

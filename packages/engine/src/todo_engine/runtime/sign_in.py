@@ -20,6 +20,8 @@ from todo_engine.store.interface import Transaction
 CODE_LIFETIME = timedelta(hours=1)
 TOKEN_LIFETIME = SESSION_IDLE_LIMIT
 ALGORITHM = "HS256"
+# A browser silently drops a cookie of over 4,096 bytes.
+MOST_PROJECT_CLAIMS = 64
 
 
 @frozen(kw_only=True)
@@ -39,7 +41,7 @@ class Claims:
 
     enterprise: int
     context_key: str
-    # UUIDs; None for every project.
+    # UUIDs. With None, the member's own projects are the only limit.
     projects: tuple[str, ...] | None
 
 
@@ -114,10 +116,13 @@ def issue_token(
 ) -> str:
     import jwt
 
+    projects = None
+    if member.projects is not None and len(member.projects) <= MOST_PROJECT_CLAIMS:
+        projects = [roster.projects[pk].uuid for pk in member.projects]
     claims = {
         "sub": member.uuid,
         "enterprise": enterprise.uuid,
-        "projects": None if member.projects is None else [roster.projects[pk].uuid for pk in member.projects],
+        "projects": projects,
         "session": key,
         "exp": services.now() + TOKEN_LIFETIME,
     }
