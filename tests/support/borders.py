@@ -21,7 +21,7 @@ NAMES_NOTHING = {
         "external_id",
     ),
     *("start_date", "due_date", "defer_until", "due_before", "updated_since", "since", "cursor"),
-    *("goal", "expires_at", "end_date", "version", "query", "stage", "stages"),
+    *("goal", "expires_at", "end_date", "version", "query", "stage", "stages", "expected_revision"),
     *("scope", "correlation_id", "idempotency_key", "of_correlation", "of_session"),
 }
 # A plan reports all its problems in one error.

@@ -91,7 +91,7 @@ def test_an_admin_approves_a_refused_agent_and_a_key_is_shown_once(sized_page, t
     assert todo.member.get(id="helper").approved
     page.goto("/admin/keys")
     page.get_by_role("button", name=re.compile("New.* key")).click()
-    page.get_by_role("dialog").get_by_label("Name").fill("CI")
+    page.get_by_label("What it is for").fill("CI")
     page.keyboard.press("Enter")
     key = page.locator(".secret").inner_text()
     assert page.request.get("/api/v1/members/me", headers={"authorization": f"Bearer {key}"}).ok
