@@ -16,6 +16,8 @@ WIDEST_CHART = 6_000
 # A milestone that is further from the work than this would squeeze the bars, so it is left out.
 MARGIN_BEFORE, MARGIN_AFTER = timedelta(14), timedelta(60)
 DEEPEST_INDENT = 4
+# Milestones' labels go in a few lanes under the dates. Their widths are a generous guess.
+LANES, LONGEST_LABEL, LETTER_WIDTH, LABEL_GAP = 3, 32, 6.5, 9
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,10 @@ class Marker:
     x: int
     label: str
     day: date
-    # How far it is to the next, which its label must not run into.
-    room: int
+    lane: int
+    # The label as it is drawn. It is empty where no lane has room.
+    text: str
+    is_text_before: bool
 
 
 @dataclass(frozen=True)
@@ -150,8 +154,15 @@ def _markers(milestones: Sequence[tuple[str, date]], calendar: _Calendar, width:
     names = defaultdict(list)
     for name, day in milestones:
         names[day].append(name)
-    days = sorted(names)
-    places = [*(calendar.x(day, 1) for day in days), width]
-    return tuple(
-        Marker(places[n], ", ".join(names[day]), day, places[n + 1] - places[n]) for n, day in enumerate(days)
-    )
+    markers, taken_to = [], [0.0] * LANES
+    for day in sorted(names):
+        x, label = calendar.x(day, 1), ", ".join(names[day])
+        text = label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1].rstrip() + "…"
+        reach = LABEL_GAP + len(text) * LETTER_WIDTH
+        is_before = x + reach > width
+        left, right = (x - reach, x + LABEL_GAP) if is_before else (x - LABEL_GAP, x + reach)
+        free = [lane for lane, end in enumerate(taken_to) if end <= left]
+        if free:
+            taken_to[free[0]] = right
+        markers.append(Marker(x, label, day, free[0] if free else LANES, text if free else "", is_before))
+    return tuple(markers)

@@ -42,6 +42,8 @@ class Plot:
     across: tuple[Tick, ...]
     up: tuple[Tick, ...]
     columns: tuple[Column, ...]
+    # Where a line ends, across and down. It is all there is to see of a single day.
+    dot: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -88,9 +90,9 @@ def burndown(days: Sequence[Remaining], end: date | None = None) -> Plot | None:
         shapes.append(
             Shape("ideal", f"M0,{scale.y(next(filter(None, left)))}L{_x((end - first).days, span)},100")
         )
-    # The step of no length gives a single day a dot.
-    shapes.append(Shape("curve", f"M{'L'.join(points)}h0"))
-    return Plot(tuple(shapes), _date_ticks(first, span), scale.ticks(), _days(first, span, [left]))
+    shapes.append(Shape("curve", f"M{'L'.join(points)}"))
+    dot = _x(len(left) - 1, span), scale.y(left[-1])
+    return Plot(tuple(shapes), _date_ticks(first, span), scale.ticks(), _days(first, span, [left]), dot)
 
 
 def stacked(first: date, series: Mapping[str, Sequence[float]]) -> Plot:

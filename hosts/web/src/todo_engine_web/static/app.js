@@ -143,6 +143,13 @@ const app = (() => {
     event.preventDefault();
     document.getElementById(opener.dataset.opens).showModal();
   });
+  on("click", "[data-folds]:not([open]) > summary", (summary, event) => {
+    event.preventDefault();
+    summary.parentElement.open = true;
+    summary.parentElement.querySelector("textarea").focus();
+  });
+  // The form was left alone while it was typed in, so it may be behind.
+  on("click", '[data-folds] [type="reset"]', (button) => ((button.closest("details").open = false), refresh()));
   on("click", "[data-closes]", (button) => button.closest("dialog").close());
 
   // A browser has six connections to a server, so only a tab in view holds a stream.
