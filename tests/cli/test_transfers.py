@@ -1,12 +1,15 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.benchmarks import transfers as benchmark
+from tests.benchmarks.bare_sql import connect
 from tests.support.acme import Acme, open_engine
 from tests.support.backlogs import BEADS, titles
 
@@ -86,6 +89,18 @@ def test_a_backup_is_private_restores_and_replaces_nothing(cli, empty_store, emp
     else:
         with open_engine(f"sqlite:///{path}") as copy:
             assert titles(Acme(copy, "acme").connect()) == ["Fix login"]
+
+
+def test_the_doctor_fails_until_a_fault_is_repaired(cli, empty_store, empty_url):
+    with open_engine(empty_url) as engine:
+        Acme.create(engine, "acme").connect().task.create(title="Fix login")
+    assert re.fullmatch(r"Checked enterprises: 1, items: 1, .* Nothing is wrong.\n", cli.ok("doctor").out)
+    with closing(connect(empty_url)) as connection:
+        connection.execute("UPDATE work_item SET workable = false")
+    run = cli("doctor")
+    assert (run.status, "acme: In WEB-1, workable is" in run.out, "--repair" in run.err) == (1, True, True)
+    assert cli.json("doctor --repair")["repairable"] == 1
+    assert cli.json("doctor --enterprise acme")["findings"] == []
 
 
 @on_sqlite

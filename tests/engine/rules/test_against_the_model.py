@@ -13,6 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from tests.engine.rules.model import PRIORITIES, Caller, Model, RefusedError
 from tests.engine.rules.stored import Stored
 from tests.support.acme import Acme
+from tests.support.consistency import assert_consistent
 from todo_engine import ConflictError, EngineContainer, InvalidError, NotFoundError
 
 PROJECTS = ("WEB", "API")
@@ -53,7 +54,7 @@ dice = st.randoms(use_true_random=True)
 class WorkGraph(RuleBasedStateMachine):
     def __init__(self, container, clock):
         super().__init__()
-        acme = Acme.create(container.engine())
+        self.acme = acme = Acme.create(container.engine())
         # It never claims, so that looking renews nothing.
         self.observer = acme.connect(scope=None)
         self.observer.project.create(key="API", name="API")
@@ -304,6 +305,7 @@ class WorkGraph(RuleBasedStateMachine):
             event(f"rolled up from {status} to {change.new['status']}")
 
     def teardown(self):
+        assert_consistent(self.acme.engine, self.acme.slug)
         for node in self.model.live():
             for name in node.ids:
                 assert self.observer.work_item.list(id=name).items[0].id == node.id

@@ -18,6 +18,7 @@ COMMANDS = {
     "export": "Write the work out as JSON Lines, CSV or Markdown.",
     "github": "Sync the project with GitHub Issues.",
     "db": "Look after the database.",
+    "doctor": "Check the flags, counters and journal against a recomputation.",
 }
 # Only for the first page of help, which loading the catalog would make several times slower.
 GROUPS_IN_HELP = {

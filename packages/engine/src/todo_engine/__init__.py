@@ -4,6 +4,7 @@ import logging
 from typing import TYPE_CHECKING, Any
 
 from todo_engine.catalog import CATALOG, GROUPS, find_operation
+from todo_engine.checking.doctor import Diagnosis
 from todo_engine.client import Todo
 from todo_engine.domain.api_keys import ApiKey
 from todo_engine.domain.enterprises import Enterprise
@@ -71,6 +72,7 @@ __all__ = [
     "Comment",
     "Completion",
     "ConflictError",
+    "Diagnosis",
     "Document",
     "EngineContainer",
     "Enterprise",

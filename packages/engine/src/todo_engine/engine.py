@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from todo_engine.browser import BrowserSignIn
+from todo_engine.checking.doctor import Diagnosis, examine
 from todo_engine.client import Todo
 from todo_engine.domain.errors import TodoEngineError, UnauthorizedError
 from todo_engine.domain.values import Name
@@ -130,6 +131,13 @@ class TodoEngine:
     def backup(self, path: str | Path) -> None:
         """Copy the store to a new, private file while others go on writing. On PostgreSQL it runs pg_dump."""
         self._services.store.backup(Path(path))
+
+    def doctor(self, *, repair: bool = False, enterprise: str | None = None) -> Diagnosis:
+        """Check the flags, counters, search index and journal against a recomputation. Others may write.
+
+        `repair` puts right what is derived, and never changes what someone wrote.
+        """
+        return examine(self._services.store, self._services.now().date(), repair=repair, only=enterprise)
 
     def close(self) -> None:
         """Close the connections. A SQLAlchemy engine that you passed in is left open."""

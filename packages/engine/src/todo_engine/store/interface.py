@@ -147,4 +147,8 @@ class ProjectStore(ABC):
         """Copy everything, as it stands at one moment, to a new file. Others may go on writing."""
 
     @abstractmethod
+    def damage(self) -> list[str]:
+        """What the database's own check finds wrong with its files, if it has one that any user may run."""
+
+    @abstractmethod
     def close(self) -> None: ...

@@ -256,6 +256,9 @@ class SqlStore(ProjectStore):
     def _copy_to(self, path: Path) -> None:
         """Into a file that exists and is private."""
 
+    def damage(self) -> list[str]:
+        return []
+
     def close(self) -> None:
         self._signals.close()
         if not self.borrowed:

@@ -243,6 +243,11 @@ class SqliteStore(SqlStore):
         except (OSError, sqlite3.Error) as error:
             raise self._unusable(error) from error
 
+    def damage(self) -> list[str]:
+        with self._transaction("read") as connection:
+            found = connection.exec_driver_sql("PRAGMA integrity_check").scalars().all()
+        return [f"{self._path} is damaged: {each}" for each in found if each != "ok"]
+
     def _after_migrating(self, connection: Connection) -> None:
         write_statistics(connection)
 

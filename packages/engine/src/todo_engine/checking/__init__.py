@@ -1,0 +1,1 @@
+"""Checks what a store holds against a recomputation."""

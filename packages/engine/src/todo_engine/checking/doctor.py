@@ -1,0 +1,101 @@
+"""Checks every enterprise, and can put right what is derived."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+
+from attrs import define, field, frozen
+
+from todo_engine.checking.counters import Counters
+from todo_engine.checking.recount import Recount
+from todo_engine.checking.replay import Replay
+from todo_engine.domain.errors import NotFoundError, quoted
+from todo_engine.domain.items import Item
+from todo_engine.domain.query import Matches, equal
+from todo_engine.domain.words import Term, kind_tag
+from todo_engine.store.interface import ProjectStore, Transaction
+
+MOST_FINDINGS = 100
+
+
+@frozen(kw_only=True)
+class Diagnosis:
+    enterprises: int
+    items: int
+    changes: int
+    #: The number of faults. `findings` has a sentence for each of the first hundred.
+    faults: int
+    findings: tuple[str, ...]
+    #: The faults that are in derived values, and so can be repaired; or with `repair`, were.
+    repairable: int
+
+
+@define
+class _Notes:
+    items: int = 0
+    changes: int = 0
+    faults: int = 0
+    repairable: int = 0
+    findings: list[str] = field(factory=list)
+
+    def fault(self, finding: str) -> None:
+        self.faults += 1
+        if len(self.findings) < MOST_FINDINGS:
+            self.findings.append(finding)
+
+
+def examine(store: ProjectStore, today: date, *, repair: bool, only: str | None = None) -> Diagnosis:
+    notes = _Notes()
+    for finding in store.damage():
+        notes.fault(finding)
+    with store.directory() as directory:
+        enterprises = directory.enterprises(*([] if only is None else [equal("slug", only.lower())]))
+    if only is not None and not enterprises:
+        raise NotFoundError(f"There is no enterprise {quoted(only)}.", "enterprise_list shows them.")
+    # Nothing that a damaged file gives can be believed, and a write could make it worse.
+    for enterprise in [] if notes.faults else enterprises:
+        before = notes.repairable
+        with store.read(enterprise.pk) as transaction:
+            _check(transaction, today, notes)
+        if repair and notes.repairable > before:
+            with store.write(enterprise.pk) as transaction:
+                _check(transaction, today, _Notes(), repair=True)
+    return Diagnosis(
+        enterprises=len(enterprises),
+        items=notes.items,
+        changes=notes.changes,
+        faults=notes.faults,
+        findings=tuple(notes.findings),
+        repairable=notes.repairable,
+    )
+
+
+def _check(store: Transaction, today: date, notes: _Notes, *, repair: bool = False) -> None:
+    def report(finding: str) -> None:
+        notes.fault(f"{store.enterprise.slug}: {finding}")
+
+    def mendable(finding: str, mend: Callable[[], None]) -> None:
+        report(finding)
+        notes.repairable += 1
+        if repair:
+            mend()
+
+    replay, counters = Replay(store, report), Counters(store, today)
+    every_item = Matches(((Term(kind_tag(Item.KIND)),),))
+    indexed = set(store.some_matches(every_item, store.enterprise.last_pk))
+    for batch in Recount(store, report).batches():
+        replay.check_items([stored for stored, _ in batch])
+        for stored, right in batch:
+            notes.items += 1
+            counters.count(right)
+            if wrong := {name: value for name, value in vars(right).items() if value != vars(stored)[name]}:
+                details = ", ".join(f"{name} is {vars(stored)[name]}, not {wrong[name]}" for name in wrong)
+                mendable(f"In {stored.key}, {details}.", partial(store.update, [(stored, wrong)]))
+            if stored.pk not in indexed:
+                words = {stored.pk: stored.searchable().indexed()}
+                mendable(f"Search cannot find {stored.key}.", partial(store.index, words))
+    for correction in counters.corrections():
+        amounts = ", ".join(f"{getattr(correction, name):+g} in {name}" for name in correction.SUMMED)
+        finding = f"A counter of {correction.status} items ({correction.KIND}) needs {amounts}."
+        mendable(finding, partial(store.accumulate, [correction]))
+    notes.changes += replay.check_the_rest()
