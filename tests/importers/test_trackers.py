@@ -58,6 +58,17 @@ def test_backlog_md_dates_documents_of_one_title_and_a_link_to_a_document(saved,
     assert titles == ["Overview", "Overview (docs/web/doc-2.md)"]
 
 
+def test_backlog_md_names_and_documents_that_no_store_could_hold(saved, tmp_path):
+    saved("backlog/config.yml", "task_prefix: shop\nproject_name: Our\0 shop\n")
+    saved("backlog/tasks/shop-1 - Pay.md", page("SHOP-1", "Pay"))
+    saved("backlog/docs/doc-1.md", page("doc-1", "None") + "Be\0 brief")
+    project = read_source(tmp_path).projects["SHOP"]
+    assert project.fields == {"name": "Our shop"}
+    assert project.parts["document"] == [
+        {"title": "None (docs/doc-1.md)", "kind": "note", "body": "Be brief"}
+    ]
+
+
 def test_other_markdown_in_a_tasks_folder_is_no_backlog(saved, tmp_path):
     saved(".taskmaster/tasks/tasks.json", {"tasks": [{"id": 1, "title": "Pay"}]})
     for name in ("tasks/todo.md", ".taskmaster/tasks/task_001.md"):

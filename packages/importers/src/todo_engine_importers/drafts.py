@@ -8,7 +8,7 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
 
-from todo_engine import Person, Priority, SourceComment, SourceItem, Status
+from todo_engine import Person, Priority, SourceComment, SourceItem, SourceProject, Status
 from todo_engine_importers.dates import read_time
 from todo_engine_importers.vocabulary import PRIORITIES, STATUSES, TYPES, guess_status, plain
 
@@ -19,6 +19,7 @@ _ADDRESSED = re.compile(r"([^<]*)<([^<>]+@[^<>]+)>")
 _UNCLEAR_NUMBER = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
 # Here the groups of thousands give themselves away, by a space or by the other mark after them.
 _GROUPED_NUMBER = re.compile(r"\d{1,3}([ ,.'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+|(?<= \d{3}))")
+_LONGEST_NAME = 190
 _SOMEDAY = date(9999, 12, 30)
 _NO_WORDS: dict[str, Any] = {}
 
@@ -34,6 +35,11 @@ def as_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value)
+
+
+def as_storable(value: object) -> str:
+    """For a project and its parts. The loader mends an item's text, but refuses the file over theirs."""
+    return as_text(value).replace("\0", "").encode(errors="replace").decode()
 
 
 def as_list(value: object) -> list[Any]:
@@ -71,6 +77,11 @@ def _person(text: str) -> Person | None:
 
 def as_comment(body: object, author: object, at: object) -> SourceComment:
     return SourceComment(as_text(body), as_person(author), read_time(as_text(at)) if at else None)
+
+
+def named_project(name: object) -> SourceProject:
+    text = " ".join(as_storable(name).split())[:_LONGEST_NAME]
+    return SourceProject(fields={"name": text} if text else {})
 
 
 class Draft:

@@ -21,6 +21,8 @@ MOST_CELLS = 20_000_000
 # Real sheets shrink to a tenth or so.
 HIGHEST_RATIO = 200
 
+# In a damaged listing, an offset may be negative and a name may not be text.
+_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, CalamineError)
 _COLUMN = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)\d""")
 _ROW = re.compile(rb"""r\s*=\s*["'][A-Za-z]*(\d{1,12})""")
 
@@ -34,7 +36,7 @@ def workbook_table(path: Path, date_order: DateOrder | None) -> Table | None:
             rows = partial(_rows, book.get_sheet_by_name(name, load_merged_cells=False))
             if header := find_header(rows):
                 found.append((header, name, rows))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, CalamineError) as error:
+    except _FAULTS as error:
         raise InvalidError(
             f"The file is not a whole xlsx workbook: {error}.",
             "Save it again as xlsx or CSV. If it is an archive, unpack it first.",

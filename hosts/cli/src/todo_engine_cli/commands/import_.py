@@ -13,7 +13,7 @@ from todo_engine_cli.transfers import open_transfers
 from todo_engine_importers import FORMATS
 
 ABOUT = """\
-Bring in another tracker's file or folder, or our own export. It recognises Beads,
+Bring in another tracker's file, folder, zip or tar, or our own export. It reads Beads,
 Task Master, Backlog.md, Jira, Linear, GitHub, Taskwarrior, todo.txt and spreadsheets.
 An import is all or nothing, and the same file again changes nothing."""
 EXAMPLES = ("import .beads/issues.jsonl", "import jira.csv --split --dry-run", "import backlog --project WEB")

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from todo_engine import InvalidError, Source, SourceComment, SourceItem, SourceProject, TooLargeError
+from todo_engine import InvalidError, Source, SourceComment, SourceItem, TooLargeError
 from todo_engine_importers.dates import read_time
-from todo_engine_importers.drafts import Draft, as_comment, as_text
+from todo_engine_importers.drafts import Draft, as_comment, as_storable, as_text, named_project
 from todo_engine_importers.files import check_count, check_size, read_text
 from todo_engine_importers.front_matter import read_mapping, split_front_matter
 from todo_engine_importers.vocabulary import plain
@@ -107,16 +107,14 @@ def read(folder: Path, encoding: str | None) -> Source:
     source, config_path = Source(format="backlogmd"), config_of(folder)
     config = _read_config(config_path, encoding) if config_path else {}
     milestones = {
-        as_text(front.get("id")): {"name": as_text(front["title"]), "description": _prose(body)}
+        as_text(front.get("id")): {"name": as_text(front["title"]), "description": as_storable(_prose(body))}
         for name in ("archive/milestones", "milestones")
         for _, front, body in _pages(folder / name, encoding)
         if front.get("title")
     }
     key = as_text(config.get("task_prefix")).upper() or as_text(config.get("project_name")) or "TASK"
-    source.projects[key] = SourceProject(
-        fields={"name": as_text(config.get("project_name")) or key},
-        parts={"milestone": list(milestones.values()), "document": _documents(folder, encoding)},
-    )
+    project = source.projects[key] = named_project(config.get("project_name") or key)
+    project.parts = {"milestone": list(milestones.values()), "document": _documents(folder, encoding)}
     for name, label in _TASK_FOLDERS.items():
         for path, front, body in _pages(folder / name, encoding):
             id, _, title = path.stem.partition(" - ")
@@ -141,11 +139,11 @@ def _documents(folder: Path, encoding: str | None) -> list[dict[str, Any]]:
     documents: dict[str, dict[str, Any]] = {}
     for name, kind in _DOCUMENT_FOLDERS.items():
         for path, front, body in _pages(folder / name, encoding):
-            title = as_text(front.get("title")).strip() or path.stem
-            # A project has one document of a title.
-            if plain(title) in documents:
+            title = as_storable(front.get("title")).strip() or path.stem
+            # A project has one document of a title, and filters use the word "none".
+            if plain(title) in documents or plain(title) == "none":
                 title = f"{title} ({path.relative_to(folder).as_posix()})"
-            documents[plain(title)] = {"title": title, "kind": kind, "body": body.strip()}
+            documents[plain(title)] = {"title": title, "kind": kind, "body": as_storable(body).strip()}
     return list(documents.values())
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from todo_engine import Source, SourceItem, SourceProject
 from todo_engine_importers.dates import read_time
-from todo_engine_importers.drafts import Draft, as_comment, as_list, as_text
+from todo_engine_importers.drafts import Draft, as_comment, as_list, as_storable, as_text
 from todo_engine_importers.json_records import JsonObject
 from todo_engine_importers.vocabulary import PRIORITIES, TYPES, plain
 
@@ -63,7 +63,8 @@ def read(records: Iterable[JsonObject]) -> Source:
         item.project = item.project and item.project.partition("/")[2]
     for (repository, name), given in milestones.items():
         due = read_time(as_text(given.get("due_on") or given.get("dueOn")))
-        values = {"name": name, "description": given.get("description"), "due_date": due and due.date()}
+        values: JsonObject = {"name": name, "description": as_storable(given.get("description"))}
+        values["due_date"] = due and due.date()
         project = source.projects.setdefault(repository.partition("/")[2], SourceProject())
         project.parts.setdefault("milestone", []).append(
             {key: value for key, value in values.items() if value}

@@ -2,8 +2,8 @@
 
 import re
 
-from todo_engine import Person, Source, SourceComment, SourceProject
-from todo_engine_importers.drafts import Draft, as_list, as_person, as_text
+from todo_engine import Person, Source, SourceComment
+from todo_engine_importers.drafts import Draft, as_list, as_person, as_text, named_project
 from todo_engine_importers.readers.spreadsheet import draft_of, project_of
 from todo_engine_importers.tables import Table
 from todo_engine_importers.vocabulary import STATUSES, plain
@@ -35,7 +35,7 @@ def read(table: Table) -> Source:
             item.links += tuple(("relates", other) for other in as_list(row.get(column)))
         item.project = draft.text("project_key") or project_of(item.id)
         if item.project and item.project not in source.projects and "project" in row:
-            source.projects[item.project] = SourceProject(fields={"name": as_text(row["project"])[:190]})
+            source.projects[item.project] = named_project(row["project"])
         draft.number("estimate_hours", "original_estimate", 3600)
         item.comments = tuple(_comment(cell, table) for cell in draft.several("comments"))
         # The cell is date;author;file name;URL.

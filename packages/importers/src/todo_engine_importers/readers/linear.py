@@ -1,7 +1,7 @@
 """Linear's CSV export."""
 
-from todo_engine import Source, SourceProject, Status
-from todo_engine_importers.drafts import Draft
+from todo_engine import Source, Status
+from todo_engine_importers.drafts import Draft, named_project
 from todo_engine_importers.readers.spreadsheet import draft_of, project_of
 from todo_engine_importers.tables import Table
 from todo_engine_importers.vocabulary import plain
@@ -28,7 +28,7 @@ def read(table: Table) -> Source:
         item.project = project_of(item.id)
         if item.project:
             if item.project not in source.projects:
-                source.projects[item.project] = SourceProject(fields={"name": row.get("team", item.project)})
+                source.projects[item.project] = named_project(row.get("team") or item.project)
             start, end = draft.time("cycle_start"), draft.time("cycle_end")
             if (name := draft.fields.get("sprint")) and start and end and (item.project, name) not in cycles:
                 cycles.add((item.project, name))
