@@ -86,6 +86,18 @@ def test_the_task_is_the_title_and_a_tick_is_a_status(read):
     ]
 
 
+def test_a_status_that_is_a_number_is_not_taken_for_a_tick(read):
+    source = read("plan.csv", "Title,Status\nPay,1\n")
+    assert (source.items[0].fields["status"], len(source.warnings)) == ("todo", 1)
+
+
+def test_a_requirements_sheet_with_headers_run_together(read):
+    header = "ID,Requirement,Priority,StoryPoints,DependsOn,Sprint"
+    first, second = read("plan.csv", f"{header}\nR-1,Pay,Must,3,,Backlog\nR-2,Ship,Could,,R-1,One\n").items
+    assert first.fields == {"title": "Pay", "priority": "high", "points": 3, "status": "todo"}
+    assert (second.fields["priority"], second.fields["sprint"], second.depends_on) == ("low", "One", ("R-1",))
+
+
 def test_links_by_title_or_number_as_people_write_them(read):
     rows = '1,"Pay, by card",None,,ship\n2,Ship,"pay, by card",-,\n3,Rest,"#1, 2.0; the vendor",1.0,\n'
     first, second, third = read("plan.csv", f"ID,Title,Depends on,Parent,Blocks\n{rows}").items

@@ -10,7 +10,7 @@ _MEANINGS = by_word({
     "title": "title, summary, task name, task title, issue title, card name, item name, subject, título,"
     "resumen, Titel, Zusammenfassung, titre, résumé, task, todo, to do, action item, work item, tarea,"
     "Aufgabe, tâche, title 1, issue name, issue summary, bug title, story title, name, nombre, nom,"
-    "user story, item, task description, activity",
+    "user story, historia de usuario, requirement, item, task description, activity",
     "key": "issue key, work item key, clave de incidencia, clave de la incidencia, clave de actividad,"
     "Vorgangsschlüssel, clé de ticket, clé du ticket, clé de demande, clé de la demande, key, clave,"
     "Schlüssel, clé",
@@ -55,7 +55,7 @@ _MEANINGS = by_word({
     "parent issue, parent task, principal, padre, übergeordnet, übergeordnetes Element",
     "epic": "epic link, enlace de épica, Epic-Verknüpfung, lien d'épopée",
     "depends_on": "depends on, blocked by, dependencies, predecessors, blocked by (dependencies),"
-    "inward issue link (Blocks)",
+    "inward issue link (Blocks), dependencias, Abhängigkeiten, dépendances",
     "blocks": "blocks, blocking, blocking (dependencies), outward issue link (Blocks)",
     "relates": "relates, related to, outward issue link (Relates)",
     "duplicates": "duplicates, duplicate of, outward issue link (Duplicate)",
@@ -64,7 +64,7 @@ _MEANINGS = by_word({
     "release": "release, fix versions, fix version/s, fix version, versiones corregidas, Lösungsversionen,"
     "Lösungsversion(en), versions corrigées",
     "points": "points, story points, story point estimate, puntos de historia",
-    "hours": "hours, estimate hours, estimated hours",
+    "hours": "hours, estimate hours, estimated hours, estimate (h)",
     "original_estimate": "original estimate, estimación original, ursprüngliche Schätzung,"
     "estimation originale, estimation d'origine",
     "criteria": "criteria, acceptance criteria, criterios de aceptación, Akzeptanzkriterien,"
@@ -77,6 +77,8 @@ _MEANINGS = by_word({
     "projet",
 })  # fmt: skip
 _RANKS = {name: rank for rank, name in enumerate(_MEANINGS)}
+# As in DependsOn and duedate.
+_RUN_TOGETHER = {name.replace(" ", ""): name for name in _MEANINGS}
 _CUSTOM = re.compile(
     r"^(custom field|campo personalizado|benutzerdefinierte\w* feld\w*|champs? personnalises?) "
 )
@@ -102,7 +104,7 @@ def _name(header: str) -> str:
     if (link := _LINK.fullmatch(header)) and _LINK_WORDS.search(words := plain(link[1])):
         kind = _LINK_TYPES.get(plain(link[2]), plain(link[2]))
         return f"{'inward' if _INWARD.search(words) else 'outward'} issue link {kind}"
-    return "number" if header.strip() == "#" else name
+    return "number" if header.strip() == "#" else _RUN_TOGETHER.get(name, name)
 
 
 def keys_of(headers: Sequence[str]) -> list[str]:

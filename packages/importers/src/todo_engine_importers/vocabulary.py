@@ -30,7 +30,7 @@ STATUSES: dict[str, Status] = by_word({
     "doublon, ne sera pas fait",
     "in_review": "in review, review, code review, under review, needs review, ready for review, QA, in QA,"
     "testing, in testing, en revisión, in Prüfung, wird überprüft, en revue, en cours de revue",
-    "backlog": "backlog, triage, icebox, draft, deferred, someday, later, on hold, idea, paused,"
+    "backlog": "backlog, triage, icebox, draft, deferred, someday, later, on hold, idea, paused, proposed,"
     "zurückgestellt, en espera, en attente",
     "todo": "todo, to do, open, new, pending, ready, not started, unstarted, reopened, planned, blocked,"
     "selected for development, por hacer, tareas por hacer, pendiente, abierto, abierta, nuevo, zu erledigen,"
@@ -45,10 +45,11 @@ STATUSES: dict[str, Status] = by_word({
 PRIORITIES: dict[str, Priority] = by_word({
     "critical": "critical, highest, urgent, blocker, P0, crítica, urgente, más alta, la más alta, muy alta,"
     "kritisch, höchste, sehr hoch, dringend, critique, bloquant, la plus haute, la plus élevée",
-    "high": "high, major, H, P1, alta, alto, hoch, haute, élevée, majeur",
-    "medium": "medium, normal, M, P2, no priority, none, media, medio, mittel, moyenne, moyen",
+    "high": "high, major, H, P1, must, must have, alta, alto, hoch, haute, élevée, majeur",
+    "medium": "medium, normal, M, P2, no priority, none, media, medio, mittel, moyenne, moyen,"
+    "should, should have",
     "low": "low, lowest, minor, trivial, L, P3, P4, baja, bajo, más baja, la más baja, muy baja, niedrig,"
-    "niedrigste, gering, basse, faible, mineur, la plus basse",
+    "niedrigste, gering, basse, faible, mineur, la plus basse, could, could have",
 })  # fmt: skip
 
 TYPES: dict[str, ItemType] = by_word({

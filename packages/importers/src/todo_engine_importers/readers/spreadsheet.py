@@ -27,6 +27,8 @@ def read(table: Table) -> Source:
     outline = _Outline(table.keys)
     for row in table:
         tick = _take_tick(row, "finished") or _take_tick(row, "status")
+        if plain(as_text(row.get("sprint"))) in (*_NOTHING, "backlog"):
+            row.pop("sprint", None)
         outline.take_title(row)
         # A title may have commas, so cells are split only once all the titles are known.
         draft = draft_of(row, table, link_separator="\n")
@@ -44,7 +46,9 @@ def read(table: Table) -> Source:
 
 def _take_tick(row: dict[str, Any], key: str) -> Status | None:
     text = _CROSS.sub("no", _CHECK.sub("yes", as_text(row.get(key))))
-    if tick := _TICKS.get(plain(text)):
+    # As a status, 1 may as well be the first of several steps.
+    tick = None if key == "status" and text.isdigit() else _TICKS.get(plain(text))
+    if tick:
         del row[key]
     return tick
 
