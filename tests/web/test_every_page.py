@@ -35,6 +35,7 @@ def fill(todo, clock, name, key):
     )
     todo.task.complete(id=todo.task.create(**shared).id)
     todo.task.claim(id=first.id)
+    todo.task.delete(id=todo.task.create(**shared).id)
     todo.comment.add(id=made["items"].id, body=text)
     return {plural: each.id for plural, each in made.items()} | {"members": "bob"}
 
@@ -75,7 +76,7 @@ def test_markup_stays_text_and_axe_finds_nothing_serious(page_as, axe, acme, tod
         if page.title() and page.url not in seen and not re.match(r"/projects/WEB/\w+/", path):
             seen.add(page.url)
             axe(page)
-    for path in ("/projects/WEB/gantt", "/projects/WEB/reports", "/m", "/m#WEB-3"):
+    for path in ("/projects/WEB/gantt", "/projects/WEB/reports", "/m", "/m#WEB-3", "/items/WEB-5"):
         page.goto(path)
         page.locator("main").get_by_text(MARKUP).filter(visible=True).first.wait_for()
         assert page.locator(INJECTED).count() == 0, path
@@ -108,10 +109,11 @@ def test_another_project_changes_nothing_on_any_page(limited, acme, todo, clock)
     todo.work_item.move(id=todo.task.create(title="Pay, moved out").id, project="OPS")
     todo.member.create(name="carol", projects=["WEB", "OPS"])
     todo.api_key.create(name="Both", member="carol", projects=["WEB", "OPS"])
-    paths += ["/items/WEB-5", "/admin/members/carol"]
+    paths += ["/items/WEB-6", "/admin/members/carol"]
     assert [path for path, text in pages().items() if re.search(r"Secret|\bOPS\b", text)] == []
-    for path in set(every_page("OPS", hidden)) - set(paths):
-        assert limited.get(path).status_code == 404, path
+    for path in {*every_page("OPS", hidden), "/items/OPS-5", "/items/WEB-7"} - set(paths):
+        answer = limited.get(path)
+        assert (answer.status_code, re.findall("Secret|deleted|moved out", answer.text)) == (404, []), path
 
 
 def test_a_pages_stream_has_nothing_of_another_project(limited, acme, todo, clock):

@@ -1,11 +1,11 @@
 def test_a_project_is_created_in_a_dialog_that_keeps_refused_text(page, axe, todo):
     page.goto("/")
-    axe(page)
     page.keyboard.press("c")
     page.get_by_label("Name").fill("Public API")
     page.get_by_label("Key").fill("WEB")
     page.get_by_role("button", name="Create project").click()
     assert "WEB" in page.get_by_role("alert").inner_text()
+    axe(page)
     page.get_by_label("Key").fill("api")
     page.get_by_role("button", name="Create project").click()
     page.wait_for_url("**/projects/API/board")

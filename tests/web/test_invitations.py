@@ -11,7 +11,11 @@ def web_settings():
     async def account() -> Response[dict[str, object]]:
         return Response({"id": 583231, "login": "octocat"})
 
-    with serving(Litestar([account], logging_config=None)) as url:
+    @get("/users/octo-org")
+    async def organisation() -> dict[str, object]:
+        return {"id": 6811672, "login": "octo-org", "type": "Organization"}
+
+    with serving(Litestar([account, organisation], logging_config=None)) as url:
         yield WebSettings(github_api_url=url)
 
 
@@ -20,6 +24,11 @@ def test_only_an_admin_invites_and_the_login_becomes_an_id(http, http_as, todo):
         return client.post("/admin/invite", data={"login": login, "projects": "WEB"}).status_code
 
     assert invite(http_as("bob"), "octocat") == 403
-    assert [invite(http, login) for login in ("nobody", "a/b", "@octocat")] == [404, 400, 303]
+    assert [invite(http, login) for login in ("nobody", "a/b", "octo-org", "@octocat")] == [
+        404,
+        400,
+        400,
+        303,
+    ]
     invited = todo.member.get(id="octocat")
     assert (invited.github_id, invited.projects) == (583231, ("WEB",))

@@ -9,12 +9,13 @@ from urllib.parse import urlencode
 
 import httpx
 import pytest
-from litestar import Litestar, Request, get, post
+from litestar import Litestar, Request, Response, get, post
 from litestar.response import Redirect
 
 from tests.rest.serving import serving
 from tests.server.processes import Server
 from tests.support.acme import open_engine
+from tests.web.conftest import DESKTOP, PHONE
 from todo_engine_web import WebSettings
 
 # No other test may use it, as memberships are found across the shared store.
@@ -32,8 +33,17 @@ def web_settings():
         return Redirect(f"{asked['redirect_uri']}?{urlencode({'code': 'c0de', 'state': asked['state']})}")
 
     @post("/login/oauth/access_token", status_code=200)
-    async def token(request: Request) -> dict[str, Any]:
-        form = await request.form()
+    async def token(request: Request) -> Response[Any]:
+        if (form := await request.form())["code"] == "outage":
+            return Response("", status_code=502)
+        answer = exchange(form)
+        if "json" in request.headers.get("accept", ""):
+            return Response(answer)
+        return Response(urlencode(answer), media_type="application/x-www-form-urlencoded")
+
+    def exchange(form):
+        if (form["client_id"], form["redirect_uri"]) != (asked["client_id"], asked["redirect_uri"]):
+            return {"error": "redirect_uri_mismatch"}
         challenge = urlsafe_b64encode(sha256(form["code_verifier"].encode()).digest()).rstrip(b"=").decode()
         if (form["client_secret"], form["code"], challenge) != ("s3cret", "c0de", asked["code_challenge"]):
             return {"error": "bad_verification_code"}
@@ -47,8 +57,9 @@ def web_settings():
         yield WebSettings(github_url=url, github_client_id="app", github_client_secret="s3cret")
 
 
-def test_github_signs_a_member_in_until_access_is_lost(page_as, todo):
-    page = page_as(None)
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_github_signs_a_member_in_until_access_is_lost(page_as, todo, viewport):
+    page = page_as(None, viewport)
     page.goto("/projects/WEB/list")
     page.get_by_role("link", name="Sign in with GitHub").click()
     assert "not a member" in page.get_by_role("alert").inner_text()
@@ -71,6 +82,8 @@ def test_a_callback_needs_its_own_state_and_code(http_as):
     assert "not begun in this browser" in http_as(None).get(callback()).text
     assert "not begun in this browser" in browser.get(callback().replace("state=", "state=x")).text
     assert "did not confirm" in browser.get(callback().replace("c0de", "other")).text
+    assert "did not confirm" in browser.get(callback().replace("c0de", "outage")).text
+    assert "was cancelled" in browser.get(callback().replace("code=c0de", "error=access_denied")).text
 
 
 @pytest.mark.parametrize("count", [64, 90])

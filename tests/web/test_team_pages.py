@@ -36,6 +36,7 @@ def test_a_sprint_is_made_filled_started_closed_deleted_and_brought_back(sized_p
     press(page, "Close sprint")
     page.get_by_role("dialog").get_by_role("button", name="Close sprint").click()
     expect(page.locator("#toasts")).to_contain_text("2 unfinished moved to no sprint")
+    page.reload()  # On a phone, the notice lies over the button.
     press(page, "Delete sprint")
     page.wait_for_url("**/projects/WEB/sprints")
     press(page, "Undo")
@@ -184,3 +185,16 @@ def test_the_phone_app_keeps_text_offline_and_nothing_after_signing_out(page_as,
     page.get_by_role("button", name="Sign out").click()
     page.wait_for_url(re.compile("/sign-in"))
     assert page.evaluate("async () => [localStorage.length, await caches.keys()]") == [0, []]
+
+
+def test_the_phone_app_says_why_a_status_is_refused(page_as, todo):
+    todo.task.create(title="Pay", assignee="bob", acceptance_criteria=["Tested"])
+    page = page_as("bob", PHONE)
+    page.goto("/m#WEB-1")
+    press(page, "Done")
+    expect(page.get_by_role("alert")).to_contain_text("'Tested'. The status was not changed.")
+    todo.task.update(id="WEB-1", title="Pay by card")
+    press(page, "In review")
+    expect(page.get_by_role("alert")).to_contain_text("WEB-1 has changed since it was loaded.")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Pay by card")
+    assert todo.task.get(id="WEB-1").status == "todo"

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from playwright.sync_api import expect
@@ -44,7 +45,8 @@ def test_on_a_phone_the_tree_opens_and_an_item_is_edited_and_found(page_as, axe,
     epic = todo.work_item.create(title="Checkout", type="epic")
     todo.task.create(title="Pay by card", parent=epic.id, acceptance_criteria=["Tested"])
     page = page_as("alice", PHONE)
-    page.goto("/projects/WEB/tree")
+    page.goto("/tree")
+    page.get_by_label("Items in WEB").click()
     page.get_by_label("Items under WEB-1").click()
     page.get_by_role("link", name="Pay by card").click()
     page.get_by_role("checkbox", name="Tested").click()
@@ -90,7 +92,10 @@ def test_every_field_of_an_item_is_set_and_cleared_by_its_form(http, todo):
         http.post("/items/WEB-2/blockers", data={edit: "WEB-1"})
         assert todo.task.get(id="WEB-2").blocked is blocked
     http.post("/items/WEB-2/deletion", data={"back": "/"})
-    assert http.get("/items/WEB-2").status_code == 404
+    deleted = http.get("/items/WEB-2")
+    assert deleted.status_code == 404
+    http.post(re.search(r'action="(/items[^"]+)', deleted.text)[1])
+    assert todo.task.get(id="WEB-2").title == "Pay"
 
 
 def test_a_release_opens_as_a_list_of_its_own_items(http, todo):
@@ -99,6 +104,14 @@ def test_a_release_opens_as_a_list_of_its_own_items(http, todo):
     todo.task.create(title="Outside")
     html = http.get("/projects/WEB/list?release=Spring").text
     assert ("Inside" in html, "Outside" in html) == (True, False)
+
+
+def test_a_repeated_filter_matches_any_of_its_values(http, todo):
+    for priority in ("high", "medium", "low"):
+        todo.task.create(title=f"Is {priority}", priority=priority)
+    for view in ("list", "board"):
+        html = http.get(f"/projects/WEB/{view}?priority=high&priority=low").text
+        assert set(re.findall(r"Is (high|medium|low)", html)) == {"high", "low"}
 
 
 def test_a_picker_offers_more_than_a_page_of_those_who_see_the_project(http, todo):

@@ -11,7 +11,7 @@ _ON_THE_PAGE = {
     r"expected_(version|revision)": "What you typed is still here. Save it again to compare the two.",
     r"sprint_close": "Close it first.",
     r"Change start_date or end_date": "Change one of the dates.",
-    r"work_item_restore": "Whoever deleted it can undo that.",
+    r"work_item_restore": "Its page can restore it.",
     r"work_item_move": "Choose a parent in this project.",
     r"change the role": "Ask an admin to do it, or to change your role.",
     r"next_cursor": "Go back to the first page.",

@@ -3,7 +3,7 @@
 import secrets
 from urllib.parse import parse_qsl, urlencode
 
-import httpx
+import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.httpx_client import OAuth2Client
 
@@ -72,10 +72,12 @@ def _attempt(visit: Visit) -> Fields:
 
 
 def _github_id(visit: Visit, verifier: str) -> int:
+    if not visit.query["code"]:
+        raise UnauthorizedError("The sign-in was cancelled at GitHub.", "Begin again.")
     try:
         with _client(visit) as client:
             address = f"{visit.settings.github_url.rstrip('/')}/login/oauth/access_token"
             client.fetch_token(address, code=visit.query["code"], code_verifier=verifier)
             return int(client.get(f"{visit.settings.github_api}/user").raise_for_status().json()["id"])
-    except (AuthlibBaseError, httpx.HTTPError, ValueError, KeyError):
+    except (AuthlibBaseError, httpx2.HTTPError, ValueError, KeyError):
         raise UnauthorizedError("GitHub did not confirm who you are.", "Try again.") from None

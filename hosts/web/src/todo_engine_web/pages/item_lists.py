@@ -9,7 +9,12 @@ from todo_engine_web.visit import Reply, Visit
 
 COLUMNS: tuple[Status, ...] = ("backlog", "todo", "in_progress", "in_review", "done")
 CARDS, ROWS = 20, 50
-FILTERS = ("text", "priority", "type", "assignee", "labels", "sprint", "milestone", "release", "documents")
+FILTERS = ("priority", "type", "assignee", "labels", "sprint", "milestone", "release", "documents")
+
+
+def _filters(visit: Visit, *names: str) -> dict[str, Any]:
+    """One that the URL repeats matches any of its values."""
+    return visit.query.filled("text") | {name: visit.query.all(name) for name in visit.query.filled(*names)}
 
 
 def _render(visit: Visit, key: str, template: str, **context: Any) -> Reply:
@@ -19,7 +24,7 @@ def _render(visit: Visit, key: str, template: str, **context: Any) -> Reply:
 
 @page("/projects/{key:str}/board")
 def board(visit: Visit, key: str) -> Reply:
-    live, filters = visit.live_url(), visit.query.filled(*FILTERS)
+    live, filters = visit.live_url(), _filters(visit, *FILTERS)
     columns = {
         status: visit.todo.task.list(
             project=[key],
@@ -35,7 +40,10 @@ def board(visit: Visit, key: str) -> Reply:
 
 @page("/projects/{key:str}/list")
 def table(visit: Visit, key: str) -> Reply:
-    live, filters = visit.live_url(), visit.query.filled(*FILTERS, "status", "sort", "cursor")
+    live, filters = (
+        visit.live_url(),
+        _filters(visit, *FILTERS, "status") | visit.query.filled("sort", "cursor"),
+    )
     found = visit.todo.work_item.list(project=[key], limit=ROWS, full=True, **filters)
     return _render(visit, key, "list.html", live=live, found=found)
 

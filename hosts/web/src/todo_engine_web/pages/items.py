@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import uuid4
 
-from todo_engine import ConflictError, InvalidError
+from todo_engine import ConflictError, InvalidError, NotFoundError
 from todo_engine_web.choices import choices
 from todo_engine_web.edits import clashing, edited
 from todo_engine_web.routing import action, page
@@ -20,7 +20,13 @@ CRITERIA_EDITS = ("add_criteria", "check_criteria", "uncheck_criteria", "remove_
 @page("/items/{id:str}")
 def show(visit: Visit, id: str) -> Reply:
     todo, live = visit.todo, visit.live_url()
-    item = todo.work_item.get(id=id)
+    try:
+        item = todo.work_item.get(id=id)
+    except NotFoundError:
+        # A page that is open on it is only told, as drawing this one would take away what is typed there.
+        if visit.by_script or not (deleted := todo.work_item.list(id=[id], deleted=True).items):
+            raise
+        return visit.render("deleted_item.html", http_status=404, item=deleted[0])
     return visit.render(
         "item.html",
         live=live,
@@ -88,6 +94,11 @@ def delete(visit: Visit, id: str) -> Reply:
     item, correlation = visit.todo.work_item.get(id=id), str(uuid4())
     visit.todo.work_item.delete(id=id, correlation_id=correlation)
     return visit.redirect(f"/projects/{item.project}/list", f"Deleted {item.id}.", undo=correlation)
+
+
+@action("/items/{id:str}/restoration")
+def restore(visit: Visit, id: str) -> Reply:
+    return visit.redirect(f"/items/{visit.todo.work_item.restore(id=id).id}")
 
 
 @action("/items")

@@ -10,6 +10,11 @@ def home(visit: Visit) -> Reply:
     return visit.render("projects.html", projects=projects)
 
 
+@page("/tree")
+def tree(visit: Visit) -> Reply:
+    return visit.render("enterprise_tree.html")
+
+
 @page("/projects/{key:str}")
 def front(visit: Visit, key: str) -> Reply:
     return visit.redirect(f"/projects/{visit.todo.project.get(id=key).key}/board")

@@ -12,7 +12,8 @@ async function send(url, options) {
     // An answer that is not JSON is a proxy's or a hotspot's, and not the server's.
     throw new Offline();
   }
-  if (!response.ok) throw Object.assign(new Error(answer.message), { status: response.status, hint: answer.hint });
+  // The hint is left out, as it tells a program what to call next.
+  if (!response.ok) throw Object.assign(new Error(answer.message), { status: response.status });
   return answer;
 }
 

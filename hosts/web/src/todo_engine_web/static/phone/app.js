@@ -17,7 +17,7 @@ const openId = () => /^#(\w+-\d+)$/.exec(location.hash)?.[1];
 const saved = (id) => (id ? `saved.item.${id}` : "saved.queue");
 
 function tell(words, hint = "") {
-  problem.replaceChildren(...(words ? [h("strong", {}, words), ` ${hint ?? ""}`] : []));
+  problem.replaceChildren(...(words ? [h("strong", {}, words), ` ${hint}`] : []));
   problem.hidden = !words;
 }
 
@@ -34,7 +34,7 @@ function draw(id, data) {
   const me = recall("me");
   composer.hidden = !id || me?.role === "viewer";
   if (!data) show([]);
-  else show(id ? detail(data, me?.name, (status) => move(id, data, status)) : queue(data, me?.name));
+  else show(id ? detail(data, me, (status) => move(id, data, status)) : queue(data, me?.name));
 }
 
 function failed(error, unsent) {
@@ -43,7 +43,7 @@ function failed(error, unsent) {
     // Drafts wait for the same person to come back, and `identify` drops them for anyone else.
     forget("saved.");
     location.assign("/sign-in?next=/m");
-  } else if (offline.hidden) tell(error.message, error.hint);
+  } else if (offline.hidden) tell(error.message, unsent);
   else if (unsent) tell(unsent);
 }
 
@@ -90,12 +90,17 @@ function fromQueue(id) {
 async function move(id, item, status) {
   if (status === item.status) return;
   tell("");
+  let isRefused = false;
   try {
     await call("PATCH", `/work-items/${id}`, { status, expected_version: item.version });
   } catch (error) {
     failed(error, "The status was not changed.");
+    isRefused = error.status === 409;
   }
   await refresh();
+  if (isRefused && openId() === id && recall(saved(id))?.version !== item.version) {
+    tell(`${id} has changed since it was loaded.`, "This is how it stands now. Choose the status again.");
+  }
 }
 
 function open() {

@@ -56,11 +56,11 @@ export function queue(inbox, me) {
   ];
 }
 
-function statusPicker(item, onStatus) {
+function statusPicker(item, disabled, onStatus) {
   const choice = ([status, label]) =>
     h(
       "button",
-      { type: "button", id: `to-${status}`, "aria-pressed": `${status === item.status}`, onclick: () => onStatus(status) },
+      { id: `to-${status}`, disabled, "aria-pressed": `${status === item.status}`, onclick: () => onStatus(status) },
       mark(status),
       label,
     );
@@ -78,13 +78,13 @@ const comment = (each) =>
     prose(each.body),
   );
 
-export function detail(item, me, onStatus) {
-  const criteria = item.acceptance_criteria;
+export function detail(item, member, onStatus) {
+  const [me, criteria] = [member?.name, item.acceptance_criteria];
   return [
     h("p", { class: "m-facts" }, h("span", {}, item.id), facts(item, me)),
     h("h1", { tabindex: -1 }, item.title),
     item.claim && h("p", { class: "m-note" }, `Held by ${who(item.claim.holder, item.claim.acting_for)}`),
-    statusPicker(item, onStatus),
+    statusPicker(item, member?.role === "viewer", onStatus),
     item.description && prose(item.description),
     criteria.length > 0 && section("Acceptance criteria", 0, h("ul", { class: "m-criteria" }, criteria.map(criterion))),
     item.blocked_by.length > 0 && section("Blocked by", item.blocked_by_count, rows(item.blocked_by, me)),
