@@ -22,7 +22,11 @@ def test_a_refusal_says_what_to_do_on_the_page(http, http_as, acme, todo):
     ):
         refusal = http.post(path, data=form, headers=BY_SCRIPT).json()
         assert (refusal["hint"], refusal.get("override", {}).get("field")) == (hint, offer)
-    assert "That needs the admin role" in http_as("bob").get("/admin/members").text
+    bob = http_as("bob")
+    assert "That needs the admin role" in bob.get("/admin/members").text
+    todo.member.revoke(name="bob")
+    html = bob.post("/items/WEB-1/comments", data={"body": "My long comment"}).text
+    assert ("Your sign-in has ended." in html, "My long comment" in html) == (True, True)
 
 
 def test_an_unexpected_error_is_logged_under_the_id_that_the_page_shows(http, monkeypatch, caplog):

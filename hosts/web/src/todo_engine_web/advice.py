@@ -2,13 +2,13 @@
 
 import re
 
-from todo_engine import CATALOG, TodoEngineError
+from todo_engine import CATALOG, TodoEngineError, UnauthorizedError
 
 # The first whose pattern is in a hint takes its place.
 _ON_THE_PAGE = {
     r"take_over=true": "Ask them to hand it over, or take it over.",
     r"criteria_met": "Tick the criteria that are met.",
-    r"expected_(version|revision)": "What you typed is still here. Save it again to compare the two.",
+    r"expected_revision": "What you typed is still here. Save it again to compare the two.",
     r"sprint_close": "Close it first.",
     r"Change start_date or end_date": "Change one of the dates.",
     r"work_item_restore": "Its page can restore it.",
@@ -29,6 +29,8 @@ _CHOICES = re.compile(r"(?=Did you mean |Choose from: )")
 
 
 def for_people(error: TodoEngineError) -> TodoEngineError:
+    if isinstance(error, UnauthorizedError):
+        return UnauthorizedError("Your sign-in has ended.", "Copy what you typed, and sign in again.")
     advice, *names = _CHOICES.split(error.hint, maxsplit=1)
     own = (text for pattern, text in _ON_THE_PAGE.items() if re.search(pattern, advice))
     hint = " ".join([next(own, None) or _without_calls(advice), *names]).strip()

@@ -7,7 +7,7 @@ from todo_engine import Page
 
 T = TypeVar("T")
 # A menu with more would make a page slow and heavy.
-MOST_CHOICES = 1_000
+MOST_CHOICES = 500
 PAGE = 100
 
 

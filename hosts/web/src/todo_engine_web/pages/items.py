@@ -63,14 +63,15 @@ def update(visit: Visit, id: str) -> Reply:
 @action("/items/{id:str}/text")
 def rewrite(visit: Visit, id: str) -> Reply:
     """Agents change an item's status all the time, so only another edit of the same text is a conflict."""
-    form, item = visit.form, visit.todo.work_item.get(id=id)
+    form = visit.form
     edits: dict[str, Any] = edited(form, "title", "description")
-    if (names := clashing(form, edits, item)) and not form["overwrite"]:
-        raise ConflictError(
-            f"Someone has changed the {' and the '.join(names)} since you began.",
-            "Compare the two. If you overwrite theirs, it stays in the history.",
-        )
-    visit.todo.work_item.update(id=id, expected_version=item.version, **edits)
+    with visit.todo.transaction() as todo:
+        if (names := clashing(form, edits, todo.work_item.get(id=id))) and not form["overwrite"]:
+            raise ConflictError(
+                f"Someone has changed the {' and the '.join(names)} since you began.",
+                "Compare the two. If you overwrite theirs, it stays in the history.",
+            )
+        todo.work_item.update(id=id, **edits)
     return visit.back("Saved.")
 
 
