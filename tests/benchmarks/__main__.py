@@ -10,25 +10,35 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from tests.benchmarks import backlog, copies, transfers
-from tests.benchmarks.bare_sql import BareSql, connect
+from tests.benchmarks import backlog, stores, transfers
+from tests.benchmarks.bare_sql import BareSql
 from tests.benchmarks.cases import Cases
+from tests.benchmarks.extremes import extreme_cases
 from tests.benchmarks.github_sync import sync_figures
 from tests.benchmarks.interfaces import COMMAND, CommandLine, Library, Stdio
 from tests.benchmarks.over_http import McpHttp, Rest, http_figures
 from tests.benchmarks.pages import page_figures
 from tests.support import postgres
-from tests.support.acme import open_engine
 from todo_engine import CATALOG, RESOURCES
 
 INTERFACES = {"library": Library, "mcp": Stdio, "rest": Rest, "mcp-http": McpHttp, "cli": CommandLine}
-LARGEST_GENERATED = 10_000
 WARM_UP = 12
+# A case stops early after this long.
+CASE_SECONDS = 5
 
 
 def read_options():
     parser = argparse.ArgumentParser(prog="nox -s bench --", description=__doc__)
     parser.add_argument("--items", type=int, default=10_000, help="above 10,000, a multiple of it")
+    parser.add_argument(
+        "--shape",
+        choices=stores.SHAPES,
+        default="project",
+        help="where the items are: in the timed project, in a neighbour of its tenant, or in 1,000 tenants",
+    )
+    parser.add_argument(
+        "--extremes", action="store_true", help="time wide epics, long chains, hubs and long texts instead"
+    )
     parser.add_argument("--stores", nargs="+", choices=["sqlite", "postgres"], default=["sqlite", "postgres"])
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
     parser.add_argument("--only", default="", help="a regular expression that picks cases")
@@ -48,30 +58,17 @@ def read_options():
 
 def timed(call, prepare, samples):
     """The median and 95th percentile, in milliseconds."""
-    seconds = []
-    for _ in range(samples + (WARM_UP if samples >= WARM_UP else 0)):
+    seconds, deadline = [], time.monotonic() + CASE_SECONDS
+    while len(seconds) < samples + (WARM_UP if samples >= WARM_UP else 0) and (
+        not seconds or time.monotonic() < deadline
+    ):
         arguments = prepare()
         began = time.perf_counter()
         call(*arguments)
         seconds.append(time.perf_counter() - began)
-    seconds = sorted(seconds[-samples:])
-    median, high = statistics.median(seconds) * 1000, seconds[int(samples * 0.95)] * 1000
-    return f"{median:.2f} / {high:.2f}" if samples >= WARM_UP else f"{median:.0f}"
-
-
-def fill(url, size):
-    with open_engine(url) as engine:
-        engine.upgrade()
-        with closing(connect(url)) as connection:
-            if connection.execute("SELECT count(*) FROM enterprise").fetchone()[0]:
-                return
-    backlog.fill(url, min(size, LARGEST_GENERATED))
-    if size > LARGEST_GENERATED:
-        copies.multiply(url, size // LARGEST_GENERATED)
-    if not url.startswith("sqlite"):
-        # What autovacuum does within a minute on a running server.
-        with postgres.connect(url) as connection:
-            connection.execute("VACUUM ANALYZE")
+    seconds = sorted(seconds[WARM_UP:] if len(seconds) >= 2 * WARM_UP else seconds)
+    median, high = statistics.median(seconds) * 1000, seconds[int(len(seconds) * 0.95)] * 1000
+    return f"{median:.2f} / {high:.2f}" if len(seconds) >= WARM_UP else f"{median:.0f}"
 
 
 def row(*cells):
@@ -88,10 +85,12 @@ def time_cases(url, options, clients):
     admin = clients["library"].engine.connect(scope=backlog.SCOPE, actor=backlog.PEOPLE[0])
     # The agent needs the admin's role for the operations on members.
     admin.member.update(id=backlog.AGENT, role="admin")
-    cases = Cases(admin, options.items).all()
+    cases = Cases(admin, options.timed_items).all()
     covered = {label.split()[0].partition("?")[0] for label in cases}
     if missing := {*CATALOG, *(resource.uri for resource in RESOURCES)} - covered:
         sys.exit(f"No case for: {', '.join(sorted(missing))}")
+    if options.extremes:
+        cases = extreme_cases(admin)
     row("ms, median / p95", *options.interfaces)
     row(*["---"] * (len(options.interfaces) + 1))
     for label, arguments in cases.items():
@@ -109,7 +108,7 @@ def time_floors(url, options, clients):
     print()
     row("Floors and costs", "")
     row("---", "---")
-    with closing(BareSql(url, options.items)) as sql:
+    with closing(BareSql(url, options.timed_items)) as sql:
         for job in (sql.get, sql.list, sql.write):
             row(f"Bare SQL, {job.__name__}, ms", timed(job, tuple, options.samples))
     if server := clients.get("mcp"):
@@ -159,7 +158,7 @@ def main():
                     row(*cells)
                 continue
             print(f"\n## {store}, {options.items:,} items\n", flush=True)
-            fill(url, options.items)
+            options.timed_items = stores.fill(url, options.shape, options.items)
             if options.pages:
                 for cells in page_figures(url, options, timed):
                     row(*cells)

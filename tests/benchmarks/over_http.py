@@ -126,7 +126,7 @@ def http_figures(url, options, timed):
         floor = peak_megabytes(empty.process.pid)
     writer, tasks = Writer(seed=2), f"{API}/projects/{SCOPE.partition('/')[2]}/tasks"
     requests = {
-        "gets": lambda: ("GET", f"{API}/work-items/BEN-{random.randint(1, options.items)}"),
+        "gets": lambda: ("GET", f"{API}/work-items/BEN-{random.randint(1, options.timed_items)}"),
         "lists": lambda: ("GET", f"{tasks}?status=todo"),
         "creates": lambda: ("POST", tasks, writer.task()),
     }
