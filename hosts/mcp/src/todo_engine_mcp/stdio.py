@@ -7,13 +7,14 @@ import signal
 import threading
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, cast
 
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from todo_engine import TodoEngine
 from todo_engine_mcp.duplex import serve_duplex
+from todo_engine_mcp.pipes import input_lines, private_output
 from todo_engine_mcp.server import build_server
 from todo_engine_mcp.sessions import ConnectionSessions
 
@@ -35,5 +36,6 @@ def serve_stdio(engine: TodoEngine, *, tools: Sequence[str] = (), require_contex
 
 
 async def _serve(server: Server[Any]) -> None:
-    async with stdio_server() as (incoming, outgoing):
-        await serve_duplex(server, incoming, outgoing)
+    with private_output() as output:
+        async with stdio_server(cast(Any, input_lines()), cast(Any, output)) as (incoming, outgoing):
+            await serve_duplex(server, incoming, outgoing)

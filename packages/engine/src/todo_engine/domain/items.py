@@ -178,12 +178,7 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
     def depth(self) -> int:
         return self.path.count("/")
 
-    @property
-    def source_id(self) -> str:
-        return (self.source or "").partition(":")[2]
-
     def searchable(self) -> Searchable:
-        criteria = (criterion.text for criterion in self.acceptance_criteria)
         tags = [
             field_tag("level", self.level),
             field_tag("type", self.type),
@@ -193,9 +188,27 @@ class Item(DerivedState, ItemContent, ItemBrief, Entity):
         tags += [metadata_tag(key, value) for key, value in self.metadata.items()]
         tags += likeness_tags(self.title, self.project)
         # Its id in another tracker finds it as surely as its whole title does.
-        tags += [title_tag(self.source_id)] if self.source_id else []
-        body = "\n".join(filter(None, (self.description, *criteria, *self.labels, self.source_id)))
-        return Searchable(self.KIND, self.project, self.live, self.title, body, tuple(tags))
+        tags += [title_tag(source_id)] if (source_id := _source_id(self)) else []
+        return Searchable(self.KIND, self.project, self.live, self.title, searched_body(self), tuple(tags))
+
+
+@frozen(slots=False, kw_only=True)
+class ItemText(ItemBrief):
+    """The columns that a search shows."""
+
+    description: str
+    labels: tuple[str, ...]
+    acceptance_criteria: tuple[Criterion, ...]
+    source: str | None
+
+
+def searched_body(item: Item | ItemText) -> str:
+    criteria = (criterion.text for criterion in item.acceptance_criteria)
+    return "\n".join(filter(None, (item.description, *criteria, *item.labels, _source_id(item))))
+
+
+def _source_id(item: Item | ItemText) -> str:
+    return (item.source or "").partition(":")[2]
 
 
 @frozen(slots=False, kw_only=True)

@@ -51,10 +51,10 @@ class Transaction(Protocol):
     def search(self, matches: Matches, limit: int, before: int | None = None) -> list[tuple[int, str]]:
         """The pk and kind of the newest matching entities, of those with a pk below `before`."""
 
-    def some_matches(self, matches: Matches, limit: int) -> list[int]:
-        """The pks of any `limit` matching entities, or of all if there are fewer."""
+    def some_matches(self, matches: Matches, limit: int) -> dict[int, str]:
+        """The pk and kind of any `limit` matching entities, or of all if there are fewer."""
 
-    def suited(self, matches: Matches, some: Sequence[int]) -> Matches:
+    def suited(self, matches: Matches, some: Collection[int]) -> Matches:
         """`matches`, with the advice that suits a page of it, going by many results of `some_matches`."""
 
     def insert(self, records: Sequence[Record]) -> None:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from attrs import frozen
 
 from todo_engine.domain.errors import InvalidError, NotFoundError
-from todo_engine.domain.items import CommentRecord, Item, split_item_id, subtree
+from todo_engine.domain.items import CommentRecord, Item, ItemText, searched_body, split_item_id, subtree
 from todo_engine.domain.planning import PLAIN_KINDS
-from todo_engine.domain.query import Among, Compare, Groups, Matches
+from todo_engine.domain.query import Among, Compare, Groups, Matches, one_of
 from todo_engine.domain.records import Entity, Record, as_uuid
 from todo_engine.domain.snippets import snippet
 from todo_engine.domain.values import EXACT_TOTAL
@@ -22,6 +22,17 @@ Kind = Literal["work_item", "comment", "document", "milestone", "release"]
 KINDS: dict[str, type[Entity]] = {Item.KIND: Item, CommentRecord.KIND: CommentRecord, **PLAIN_KINDS}
 # A hit's place: its rank from 0, its pk and its kind.
 Place = tuple[int, int, str]
+# The rank and pk that a page starts after.
+Position = tuple[int, int]
+
+
+class _Ranks(NamedTuple):
+    """What a match of each rank has, from 1."""
+
+    whole_title: Groups
+    title_words: Groups
+    title_starts: Groups
+    anywhere: Groups
 
 
 @frozen(slots=False, kw_only=True)
@@ -59,32 +70,54 @@ def search(work: Work, query: str, kinds: Sequence[str], call: PageCall) -> Page
     """By rank (the id, the whole title, its words, their starts, anywhere), and then newest first."""
     size, offset, terms = page_size(call), call.get("offset") or 0, query_terms(query)
     named = item_by_id(work, query) if not kinds or Item.KIND in kinds else None
-    index = _Index(work, kinds)
-    anywhere = tuple((term,) for term in terms)
-    counted = [pk for pk in index.some(anywhere) if not named or pk != named.pk] if terms else []
-    ranks: list[Groups] = [
-        ((Term(title_tag(query)),),),
-        tuple((in_title(Term(term.word)),) for term in terms),
-        tuple((in_title(term),) for term in terms),
-        anywhere,
-    ]
-    after_rank, after_pk = _position(call.get("cursor"))
-    places: list[Place] = [(0, named.pk, Item.KIND)] if named and after_rank < 0 else []
-    wanted = offset + size + 1
-    for rank, groups in enumerate(ranks if counted else (), 1):
-        if rank >= after_rank and len(places) < wanted:
-            before = after_pk if rank == after_rank else None
-            # The ranks above are taken out. After the first, each holds all of the one before.
-            above = (ranks[0], *ranks[1 : rank - 1][-1:]) if rank > 1 else ()
-            found = index.newest(groups, above, wanted + 1, before)
-            places += [(rank, pk, kind) for pk, kind in found if not named or pk != named.pk]
-    page, total = places[offset : offset + size], len(counted) + bool(named)
+    index, after, wanted = _Index(work, kinds), _position(call.get("cursor")), offset + size + 1
+    ranks = _Ranks(
+        whole_title=((Term(title_tag(query)),),),
+        title_words=tuple((in_title(Term(term.word)),) for term in terms),
+        title_starts=tuple((in_title(term),) for term in terms),
+        anywhere=tuple((term,) for term in terms),
+    )
+    counted = index.some(ranks.anywhere) if terms else {}
+    found = (
+        _ranked_outright(index, ranks, counted, after)
+        if len(counted) <= EXACT_TOTAL
+        else _ranked_by_index(index, ranks, after, wanted + 1)
+    )
+    places: list[Place] = [(0, named.pk, Item.KIND)] if named and after[0] < 0 else []
+    places += [place for place in found if not named or place[1] != named.pk]
+    page, total = places[offset : offset + size], len(counted) + bool(named and named.pk not in counted)
     return Page(
         items=tuple(hits(work, [place[1:] for place in page], terms)),
         total=total,
-        total_is_lower_bound=total > EXACT_TOTAL,
+        total_is_lower_bound=len(counted) > EXACT_TOTAL,
         next_cursor=f"{page[-1][0]}.{page[-1][1]}" if len(places) > offset + size else None,
     )
+
+
+def _ranked_outright(index: "_Index", ranks: _Ranks, matches: dict[int, str], after: Position) -> list[Place]:
+    """Every match is known, so the index is only asked which of them are in a title."""
+    rank_of = dict.fromkeys(matches, len(ranks))
+    in_any_title = tuple((*group, *ranks.whole_title[0]) for group in ranks.title_starts)
+    if matches and (titled := index.some(in_any_title)):
+        for rank, some in (
+            (3, titled),
+            (2, index.some(ranks.title_words)),
+            (1, index.some(ranks.whole_title)),
+        ):
+            rank_of.update(dict.fromkeys(some.keys() & matches, rank))
+    ordered = sorted((rank, -pk) for pk, rank in rank_of.items())
+    return [(rank, -back, matches[-back]) for rank, back in ordered if (rank, back) > (after[0], -after[1])]
+
+
+def _ranked_by_index(index: "_Index", ranks: _Ranks, after: Position, wanted: int) -> list[Place]:
+    places: list[Place] = []
+    for rank, groups in enumerate(ranks, 1):
+        if rank >= after[0] and len(places) < wanted:
+            # The ranks above are taken out. After the first, each holds all of the one before.
+            above = (ranks[0], *ranks[1 : rank - 1][-1:]) if rank > 1 else ()
+            found = index.newest(groups, above, wanted - len(places), after[1] if rank == after[0] else None)
+            places += [(rank, pk, kind) for pk, kind in found]
+    return places
 
 
 class _Index:
@@ -100,10 +133,10 @@ class _Index:
         )
         self._limits: Groups = tuple(filter(None, (tuple(map(Term, tags)) for tags in limits)))
 
-    def some(self, groups: Groups) -> list[int]:
+    def some(self, groups: Groups) -> dict[int, str]:
         """Enough matches to count them."""
         if self._work.focus.item:
-            return [pk for pk, _ in self.newest(groups, (), EXACT_TOTAL + 1)]
+            return dict(self.newest(groups, (), EXACT_TOTAL + 1))
         return self._work.ledger.store.some_matches(
             Matches(groups + self._limits, (((DELETED,),),)), EXACT_TOTAL + 1
         )
@@ -122,7 +155,7 @@ class _Index:
         return sorted(found, reverse=True)[:limit]
 
 
-def _position(cursor: str | int | None) -> tuple[int, int]:
+def _position(cursor: str | int | None) -> Position:
     if cursor is None:
         return -1, 0
     rank, _, pk = str(cursor).partition(".")
@@ -137,17 +170,18 @@ def hits(work: Work, places: list[tuple[int, str]], terms: Sequence[Term]) -> It
     by_kind = defaultdict(list)
     for pk, kind in places:
         by_kind[kind].append(pk)
-    found = {each.pk: each for kind, pks in by_kind.items() for each in work.ledger.many(KINDS[kind], pks)}
-    commented = {each.item for each in found.values() if isinstance(each, CommentRecord)}
-    items = {each.pk: each for each in work.show.briefs(commented)}
-    for pk, _ in places:
-        entity = found[pk]
-        about: Any = items[entity.item] if isinstance(entity, CommentRecord) else entity
-        text = entity.searchable()
+    wanted = by_kind.pop(Item.KIND, [])
+    others = {each.pk: each for kind, pks in by_kind.items() for each in work.ledger.many(KINDS[kind], pks)}
+    items = {each.pk: each for each in work.ledger.find(ItemText, one_of("pk", wanted))} if wanted else {}
+    commented = {each.item for each in others.values() if isinstance(each, CommentRecord)}
+    briefs = {each.pk: each for each in work.show.briefs(commented - items.keys())} | items
+    for pk, kind in places:
+        entity = others.get(pk)
+        about: Any = briefs[entity.item] if isinstance(entity, CommentRecord) else entity or items[pk]
         yield Hit(
-            kind=text.kind,  # type: ignore[arg-type]
-            id=getattr(about, "key", None) or entity.uuid,
-            title=getattr(about, "title", None) or entity.label,
+            kind=kind,  # type: ignore[arg-type]
+            id=getattr(about, "key", None) or about.uuid,
+            title=getattr(about, "title", None) or about.label,
             status=getattr(about, "status", None),
-            snippet=snippet(text.body, terms),
+            snippet=snippet(entity.searchable().body if entity else searched_body(items[pk]), terms),
         )

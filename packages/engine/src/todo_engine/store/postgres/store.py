@@ -19,7 +19,8 @@ from todo_engine.store.migrations import VERSION_TABLE
 from todo_engine.store.postgres.notifications import is_behind_pooler, listen, notify
 from todo_engine.store.postgres.statements import PostgresStatements
 from todo_engine.store.postgres.text_search import SCHEMA, SHORT_PENDING_LIST
-from todo_engine.store.sql.store import OWNED, Mode, SqlStore
+from todo_engine.store.sql.compiled import OWNED
+from todo_engine.store.sql.store import Mode, SqlStore
 from todo_engine.store.sql.transaction import SqlTransaction
 
 CONNECT_TIMEOUT_SECONDS = 5

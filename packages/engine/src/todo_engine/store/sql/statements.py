@@ -42,6 +42,7 @@ from sqlalchemy import (
 from todo_engine.domain.query import After, AllOf, Among, AnyOf, Compare, Condition, EachOf, Matches, Not
 from todo_engine.domain.records import Record
 from todo_engine.store.sql.columns import Number, Ranked
+from todo_engine.store.sql.compiled import Compiled, Values
 from todo_engine.store.sql.text_search import TextSearch
 
 Shape = tuple[Any, ...]
@@ -69,6 +70,12 @@ class Statements(ABC):
         self.metadata = metadata
         self.tables = {table.name: table for table in metadata.tables.values()}
         self.built: Callable[..., Executable] = lru_cache(KEPT_STATEMENTS)(self._build)
+        self._compiled = lru_cache(KEPT_STATEMENTS)(Compiled)
+
+    def run(
+        self, connection: Connection, statement: Executable, values: Values | Sequence[Values]
+    ) -> list[Sequence[Any]]:
+        return self._compiled(statement, connection.dialect).run(connection, values)
 
     @abstractmethod
     def in_list(self, column: ColumnElement[Any], name: str) -> ColumnElement[bool]:

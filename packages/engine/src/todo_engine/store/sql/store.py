@@ -16,6 +16,7 @@ from todo_engine.domain.errors import ConflictError, InvalidError, TodoEngineErr
 from todo_engine.domain.query import equal
 from todo_engine.store import migrations
 from todo_engine.store.interface import Directory, ProjectStore, Transaction
+from todo_engine.store.sql.compiled import OWNED
 from todo_engine.store.sql.forking import guard_across_fork
 from todo_engine.store.sql.signals import Signals
 from todo_engine.store.sql.statements import Statements
@@ -23,8 +24,6 @@ from todo_engine.store.sql.transaction import SqlDirectory, SqlTransaction
 
 # "aside" writes outside the enterprise's lock; "exclusive" also shuts out other exclusive ones.
 Mode = Literal["read", "write", "aside", "exclusive"]
-# The execution option that marks a database engine as made by this library.
-OWNED = "todo_engine_owned"
 DATABASE_FAILURES = (exc.DBAPIError, exc.TimeoutError, exc.PendingRollbackError)
 
 

@@ -7,7 +7,7 @@ the newest rows tells the two apart.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Any
 
@@ -60,7 +60,7 @@ class TextSearch(ABC):
         """Whether the index has to gather every match of this before it gives the first."""
         return True
 
-    def is_dense(self, some: Sequence[int], rows: int) -> bool:
+    def is_dense(self, some: Collection[int], rows: int) -> bool:
         """Whether testing each item finds a page sooner than gathering every match does."""
         middle = sorted(some)[len(some) // 4 : -len(some) // 4]
         share = len(middle) / (middle[-1] - middle[0] + 1)

@@ -18,9 +18,10 @@ from todo_engine.domain.query import Condition, EachOf, Matches
 from todo_engine.domain.records import Record, evolve, per_class
 from todo_engine.domain.words import SearchText
 from todo_engine.store.sql.columns import Converted
+from todo_engine.store.sql.compiled import Values
 from todo_engine.store.sql.statements import Statements
 
-# From this many rows on, SQLAlchemy's work on each costs more than the database's.
+# From this many rows on, the driver's way to load in bulk is the faster.
 BULK = 50
 R = TypeVar("R", bound=Record)
 
@@ -62,16 +63,19 @@ class SqlTransaction:
         self.enterprise = self._read_enterprise(self._statements.built("lock", EnterpriseRecord))
 
     def _read_enterprise(self, statement: Executable) -> EnterpriseRecord:
-        rows = self.connection.execute(statement, {"tenant": self.tenant}).all()
+        rows = self._execute(statement, {"tenant": self.tenant})
         if not rows:
             raise NotFoundError("The enterprise is not in this database.", "Connect again.")
         return _records(EnterpriseRecord, rows)[0]
 
+    def _execute(self, statement: Executable, values: Values | Sequence[Values]) -> list[Sequence[Any]]:
+        return self._statements.run(self.connection, statement, values)
+
     def _run(
         self, verb: str, kind: type[Record], where: Iterable[Condition], *details: Any, **extra: Any
-    ) -> Any:
+    ) -> list[Sequence[Any]]:
         shape, values = self._statements.split(kind, where, self.tenant)
-        return self.connection.execute(self._statements.built(verb, kind, shape, *details), values | extra)
+        return self._execute(self._statements.built(verb, kind, shape, *details), values | extra)
 
     def find(
         self,
@@ -82,42 +86,37 @@ class SqlTransaction:
         offset: int = 0,
     ) -> list[R]:
         if limit is not None and any(type(each) is EachOf and len(each.conditions) > 1 for each in where):
-            return _records(kind, self._run("merge", kind, where, order, limit, offset).all())
+            return _records(kind, self._run("merge", kind, where, order, limit, offset))
         if offset:
-            return _records(kind, self._run("skip", kind, where, order, limit, skipped=offset).all())
-        return _records(kind, self._run("find", kind, where, order, limit).all())
+            return _records(kind, self._run("skip", kind, where, order, limit, skipped=offset))
+        return _records(kind, self._run("find", kind, where, order, limit))
 
     def values(
         self, kind: type[Record], fields: tuple[str, ...], *where: Condition, limit: int | None = None
     ) -> list[tuple[Any, ...]]:
-        return list(map(tuple, self._run("values", kind, where, fields, limit).all()))
+        return list(map(tuple, self._run("values", kind, where, fields, limit)))
 
     def count(self, kind: type[Record], *where: Condition, most: int | None = None) -> int:
-        return int(self._run("count", kind, where, most).scalar_one())
+        return int(self._run("count", kind, where, most)[0][0])
 
     def aggregate(
         self, kind: type[Record], function: Literal["min", "max", "sum"], field: str, *where: Condition
     ) -> int | None:
-        value = self._run("aggregate", kind, where, function, field).scalar_one()
+        value = self._run("aggregate", kind, where, function, field)[0][0]
         return None if value is None else int(value)
 
     def sums(self, kind: type[Record], by: tuple[str, ...], *where: Condition) -> list[tuple[Any, ...]]:
-        return [tuple(row) for row in self._run("sums", kind, where, by).all()]
+        return [tuple(row) for row in self._run("sums", kind, where, by)]
 
     def search(self, matches: Matches, limit: int, before: int | None = None) -> list[tuple[int, str]]:
         high = self.enterprise.last_pk + 1 if before is None else before
-        return self._statements.text_search.find(self.connection.execute, self.tenant, matches, limit, high)
+        return self._statements.text_search.find(self._execute, self.tenant, matches, limit, high)
 
-    def some_matches(self, matches: Matches, limit: int) -> list[int]:
+    def some_matches(self, matches: Matches, limit: int) -> dict[int, str]:
         high, search = self.enterprise.last_pk + 1, self._statements.text_search
-        return [
-            pk
-            for pk, _ in search.find(
-                self.connection.execute, self.tenant, matches, limit, high, in_order=False
-            )
-        ]
+        return dict(search.find(self._execute, self.tenant, matches, limit, high, in_order=False))
 
-    def suited(self, matches: Matches, some: Sequence[int]) -> Matches:
+    def suited(self, matches: Matches, some: Collection[int]) -> Matches:
         return matches._replace(by_row=self._statements.text_search.is_dense(some, self.enterprise.last_pk))
 
     def insert(self, records: Sequence[Record]) -> None:
@@ -148,7 +147,7 @@ class SqlTransaction:
     def _write_rows(self, verb: str, records: Sequence[Record]) -> None:
         if records:
             rows = [vars(record) | {"enterprise": self.tenant} for record in records]
-            self.connection.execute(self._statements.built(verb, type(records[0])), rows)
+            self._execute(self._statements.built(verb, type(records[0])), rows)
 
     def update(self, edits: Sequence[tuple[Record, Mapping[str, Any]]]) -> None:
         batches = defaultdict(list)
@@ -161,7 +160,7 @@ class SqlTransaction:
             row = {f"key_{column.name}": stored[column.name] for column in key}
             batches[type(record), tuple(values)].append(row | _new(values))
         for (kind, changed), rows in batches.items():
-            self.connection.execute(self._statements.built("update", kind, changed), rows)
+            self._execute(self._statements.built("update", kind, changed), rows)
 
     def update_unlocked(self, kind: type[Record], values: Mapping[str, Any], *where: Condition) -> None:
         self._run("update_unlocked", kind, where, tuple(values), **_new(values))
@@ -175,12 +174,12 @@ class SqlTransaction:
         if are_new and self._is_bulk(rows):
             self.in_flight.enter_context(self._statements.indexing(self.connection, rows))
         elif rows:
-            self.connection.execute(search.write, rows)
+            self._execute(search.write, rows)
 
     def chain(self, items: Collection[int], *, upstream: bool) -> list[int]:
         values = {"tenant": self.tenant, "p0": self._statements.list_value(list(items))}
         statement = self._statements.built("chain", LinkRecord, upstream)
-        return list(self.connection.execute(statement, values).scalars())
+        return [pk for (pk,) in self._execute(statement, values)]
 
 
 def _new(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -194,10 +193,11 @@ class SqlDirectory:
 
     def _run(self, kind: type[Record], where: Iterable[Condition], limit: int | None, *, owners: bool) -> Any:
         shape, values = self._statements.split(kind, where, None)
-        return self._connection.execute(self._statements.built("across", kind, shape, limit, owners), values)
+        statement = self._statements.built("across", kind, shape, limit, owners)
+        return self._statements.run(self._connection, statement, values)
 
     def enterprises(self, *where: Condition, limit: int | None = None) -> list[EnterpriseRecord]:
-        return _records(EnterpriseRecord, self._run(EnterpriseRecord, where, limit, owners=False).all())
+        return _records(EnterpriseRecord, self._run(EnterpriseRecord, where, limit, owners=False))
 
     def owners(self, kind: type[Record], *where: Condition) -> list[int]:
-        return sorted(self._run(kind, where, None, owners=True).scalars())
+        return sorted(pk for (pk,) in self._run(kind, where, None, owners=True))

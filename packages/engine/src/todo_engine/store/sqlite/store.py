@@ -16,7 +16,8 @@ from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, exc
 from todo_engine.domain.errors import InvalidError, TodoEngineError, UnavailableError
 from todo_engine.store.interface import ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
-from todo_engine.store.sql.store import OWNED, Mode, SqlStore
+from todo_engine.store.sql.compiled import OWNED
+from todo_engine.store.sql.store import Mode, SqlStore
 from todo_engine.store.sqlite.statements import ENLARGED, SqliteStatements
 from todo_engine.store.sqlite.statistics import write_statistics
 from todo_engine.store.sqlite.text_search import ROW_TEST, row_holds
