@@ -1,6 +1,7 @@
 """Each tracker's file, with its quirks."""
 
 import json
+import time
 from datetime import UTC, date, datetime
 
 import pytest
@@ -185,6 +186,23 @@ def test_taskwarrior_goes_by_uuid(read):
     first, second = source.items
     assert first.fields == {"title": "Pay", "status": "done", "priority": "high"}
     assert (second.depends_on, second.created_at, len(source.skipped)) == (("a", "c"), at(2025, 3, 4, 9), 1)
+
+
+def test_a_taskwarrior_day_is_the_local_one(read, monkeypatch):
+    task = {"uuid": "a", "description": "Pay", "due": "20250309T230000Z", "wait": "99991230T000000Z"}
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CET-1")
+        time.tzset()
+        fields = read("export.json", [task]).items[0].fields
+    time.tzset()
+    assert (fields["due_date"], fields["defer_until"]) == (date(2025, 3, 10), date(9999, 12, 30))
+
+
+def test_what_the_source_calls_blocked_is_not_offered(todo, saved):
+    rows = "ID,Title,Status,Depends on\n1,Alone,Blocked,\n2,First,Open,\n3,Second,Blocked,2\n"
+    import_path(todo, saved("plan.csv", rows))
+    assert [row.title for row in todo.task.list(ready=True).items] == ["First"]
+    assert [row.title for row in todo.task.complete(id="WEB-2").unblocked] == ["Second"]
 
 
 def test_todo_txt_keeps_a_url_in_the_title(read):

@@ -160,9 +160,10 @@ class Draft:
             self._keep(key, "date")
         return at
 
-    def day(self, field: str, key: str) -> None:
+    def day(self, field: str, key: str, *, is_local: bool = False) -> None:
         if key in self.rest and (at := self.time(key)):
-            self.fields[field] = at.date()
+            # Taskwarrior's "someday" is the end of the last year, which has no local time to the east.
+            self.fields[field] = (at.astimezone() if is_local and 1 < at.year < 9999 else at).date()
 
     def number(self, field: str, key: str, per_unit: float = 1) -> None:
         if (value := self.rest.get(key)) in _EMPTY:
@@ -212,5 +213,9 @@ class Draft:
             self.fields.setdefault("references", []).append({"kind": kind, "value": url})
 
     def finish(self) -> SourceItem:
+        item = self.item
+        # With no prerequisite to hold it back, an agent would be offered it.
+        if item.status_name and not item.depends_on and plain(item.status_name) == "blocked":
+            self.fields["status"] = "backlog" if self.fields["status"] == "todo" else self.fields["status"]
         self.put("metadata", {key: value for key, value in self.rest.items() if value or value == 0})
         return self.item

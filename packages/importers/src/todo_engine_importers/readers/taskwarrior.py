@@ -33,7 +33,8 @@ def read(records: Iterable[JsonObject]) -> Source:
         draft.priority("priority")
         draft.add("labels", draft.names("tags"))
         for field, key in (("due_date", "due"), ("start_date", "scheduled"), ("defer_until", "wait")):
-            draft.day(field, key)
+            # It keeps a day as the local midnight, and exports that in UTC.
+            draft.day(field, key, is_local=True)
         item.project = as_text(record.get("project")).partition(".")[0] or None
         item.depends_on = tuple(draft.names("depends"))
         item.comments = tuple(
