@@ -2,6 +2,7 @@ import pytest
 
 from tests.cli.conftest import cli, repo
 from tests.server.processes import Server
+from tests.support import postgres
 
 __all__ = ["cli", "repo"]
 
@@ -19,6 +20,15 @@ def servers():
     yield on
     for each in running.values():
         each.__exit__()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """One that a test may stop, pause or kill, if it leaves it running."""
+    if not (binaries := postgres.find_binaries()):
+        pytest.skip("no PostgreSQL programs, to start and stop a cluster with")
+    with postgres.Cluster(binaries, postgres.FRAGILE) as running:
+        yield running
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import http.client
 import json
 import os
-import pwd
 import re
 import shutil
 import signal
@@ -92,7 +91,7 @@ def pgbouncer(database):
     """The database's URL through a pooler in transaction mode, with fewer connections than clients."""
     url, port = make_url(database), postgres.free_port()
     with tempfile.TemporaryDirectory(prefix="todo-engine-pgbouncer-") as name:
-        folder, account = Path(name), {}
+        folder, account = Path(name), postgres.unprivileged(name)
         (folder / "users").write_text(f'"{url.username}" "{url.password or ""}"\n')
         (folder / "pgbouncer.ini").write_text(
             f"[databases]\n* = host={url.host} port={url.port or 5432}\n"
@@ -100,10 +99,6 @@ def pgbouncer(database):
             "auth_type = scram-sha-256\nauth_file = users\n"
             "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
         )
-        if os.geteuid() == 0:
-            nobody = pwd.getpwnam("nobody")
-            account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
         pooled = url.set(host="127.0.0.1", port=port).render_as_string(hide_password=False)
 
         def answers():

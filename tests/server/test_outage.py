@@ -4,8 +4,6 @@ import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from tests.server.clients import API, Http, Mcp
 from tests.server.processes import Server, eventually
 from tests.support import postgres
@@ -13,14 +11,6 @@ from tests.support.acme import Acme, open_engine
 
 WRITERS = 4
 MOST_WRITES = 3000
-
-
-@pytest.fixture
-def cluster():
-    if not (binaries := postgres.find_binaries()):
-        pytest.skip("no PostgreSQL programs, to start and stop a cluster with")
-    with postgres.Cluster(binaries) as running:
-        yield running
 
 
 def test_the_server_waits_for_its_database_and_loses_no_write_when_it_restarts(cluster):

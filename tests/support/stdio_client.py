@@ -8,12 +8,17 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 HANDSHAKE_VERSION = "2025-11-25"
 STATELESS_VERSION = "2026-07-28"
 PATIENCE_SECONDS = 60
 SERVER = (str(Path(sys.executable).with_name("todo-engine")), "mcp")
+
+
+class ServerEndedError(AssertionError):
+    pass
 
 
 class StdioClient:
@@ -63,7 +68,8 @@ class StdioClient:
 
     def _receive(self):
         line = self._lines.get(timeout=PATIENCE_SECONDS)
-        if line is None:
+        # A server that is killed may leave half a line.
+        if line is None or (not line.endswith(b"\n") and self.process.wait(PATIENCE_SECONDS) < 0):
             return False
         message = json.loads(line)
         assert message["jsonrpc"] == "2.0"
@@ -73,14 +79,18 @@ class StdioClient:
             self._answers[message.get("id")] = message
         return True
 
+    def _receive_more(self):
+        if not self._receive():
+            raise ServerEndedError(self.log)
+
     def answer(self, request_id):
         while request_id not in self._answers:
-            assert self._receive(), f"The server ended:\n{self.log}"
+            self._receive_more()
         return self._answers.pop(request_id)
 
     def notification(self):
         while not self._notifications:
-            assert self._receive(), f"The server ended:\n{self.log}"
+            self._receive_more()
         return self._notifications.pop(0)
 
     def request(self, method, **params):
@@ -116,7 +126,8 @@ class StdioClient:
 
     def __exit__(self, *_):
         # A server that ends by itself writes its coverage.
-        self.process.stdin.close()
+        with suppress(BrokenPipeError):
+            self.process.stdin.close()
         try:
             self.process.wait(PATIENCE_SECONDS)
         finally:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from threading import Event, Semaphore
+from typing import Any, NamedTuple
 
 import psycopg
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, select
@@ -17,20 +18,29 @@ from todo_engine.domain.errors import ConflictError, InvalidError, TodoEngineErr
 from todo_engine.store.interface import ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
 from todo_engine.store.postgres.notifications import is_behind_pooler, listen, notify
+from todo_engine.store.postgres.silence import Gate, WatchedConnection, is_silence
 from todo_engine.store.postgres.statements import PostgresStatements
 from todo_engine.store.postgres.text_search import SCHEMA, SHORT_PENDING_LIST
 from todo_engine.store.sql.compiled import OWNED
-from todo_engine.store.sql.store import Mode, SqlStore
+from todo_engine.store.sql.patience import Patience
+from todo_engine.store.sql.store import FULL_HINT, LOCKED_HINT, Mode, SqlStore
 from todo_engine.store.sql.transaction import SqlTransaction
 
 CONNECT_TIMEOUT_SECONDS = 5
 EXCLUSIVE_LOCK = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'todo_eng')})"
-LOCK_NOT_AVAILABLE = "55P03"
+LOCK_NOT_AVAILABLE, READ_ONLY = "55P03", "25006"
 UNFIT_TRANSACTION = {
     "25P01": "The connection is in autocommit mode.",
     "25P02": "Your transaction has already failed.",
-    "25006": "Your transaction is read-only.",
+    READ_ONLY: "Your transaction is read-only.",
 }
+HINTS = {
+    READ_ONLY: "Nothing was written. The server is a standby, or default_transaction_read_only is on.",
+    "53100": FULL_HINT,
+}
+# A process that freezes or vanishes in a write would keep its enterprise locked for hours. The server ends a
+# write that has sent nothing for ten lock timeouts, and at least this long.
+LEAST_ABANDONED_SECONDS = 300
 RETRYABLE = ("40001", "40P01")
 # Every statement has an index. A plan that scans a small table would be kept as the table grows.
 PLANNING = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
@@ -64,14 +74,34 @@ def create_postgres_engine(url: URL, *, lock_timeout_seconds: float) -> Engine:
         hide_parameters=True,
         execution_options={OWNED: True},
     )
+    event.listen(engine, "do_connect", _watched_connection)
     event.listen(engine, "connect", _suit_the_pooler)
     return engine
+
+
+def _watched_connection(_dialect: object, _record: object, _: object, options: dict[str, Any]) -> Any:
+    return WatchedConnection.open(options)
 
 
 def _suit_the_pooler(connection: psycopg.Connection, _: object) -> None:
     # The next transaction may run on another server connection, which lacks this one's prepared statements.
     if is_behind_pooler(connection):
         connection.prepare_threshold = None
+
+
+def _milliseconds(seconds: float) -> str:
+    return f"{max(1, round(seconds * 1000))}ms"
+
+
+def _state_of(error: exc.SQLAlchemyError) -> str:
+    return getattr(getattr(error, "orig", None), "sqlstate", None) or ""
+
+
+class _Writers(NamedTuple):
+    """Those of one enterprise in this process."""
+
+    queue: Semaphore
+    patience: Patience
 
 
 class PostgresStore(SqlStore):
@@ -82,10 +112,14 @@ class PostgresStore(SqlStore):
             engine, _shared_statements(), migrate=migrate, lock_timeout_seconds=lock_timeout_seconds
         )
         self._magnitudes: dict[int, int] = {}
-        self._timeout_setting = f"{max(1, round(lock_timeout_seconds * 1000))}ms"
+        abandoned = _milliseconds(max(10 * lock_timeout_seconds, LEAST_ABANDONED_SECONDS))
         # Only settings local to the transaction, which a connection pooler cannot hand to someone else.
-        local = f"SET LOCAL lock_timeout = '{self._timeout_setting}'; {PLANNING}"
-        write = f"BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; {local}"
+        local = f"SET LOCAL lock_timeout = '{_milliseconds(lock_timeout_seconds)}'; {PLANNING}"
+        # Not READ WRITE, which would override an owner who has made the database read-only.
+        write = (
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; {local}; "
+            f"SET LOCAL idle_in_transaction_session_timeout = '{abandoned}'"
+        )
         durable = (
             f"{write}; {SHORT_PENDING_LIST}; SELECT set_config('synchronous_commit', 'on', true) "
             "WHERE current_setting('synchronous_commit') = 'off'"
@@ -99,7 +133,17 @@ class PostgresStore(SqlStore):
 
     def _start_process(self) -> None:
         super()._start_process()
-        self._queues: dict[int, Semaphore] = {}
+        self._writers: dict[int, _Writers] = {}
+        self._gate = Gate()
+
+    def _writers_of(self, enterprise: int) -> _Writers:
+        return self._writers.get(enterprise) or self._writers.setdefault(
+            enterprise, _Writers(Semaphore(WRITERS_AT_THE_LOCK), Patience(self._lock_timeout))
+        )
+
+    def _begun(self, mode: Mode) -> Connection:
+        with self._gate.attempt():
+            return super()._begun(mode)
 
     def _begin(self, connection: Connection, mode: Mode) -> None:
         connection.exec_driver_sql(self._openings[mode])
@@ -117,13 +161,24 @@ class PostgresStore(SqlStore):
     def _lock(self, connection: Connection, transaction: SqlTransaction) -> None:
         # It is sent on commit, and dropped on rollback.
         connection.exec_driver_sql(notify(transaction.tenant))
-        if self._outer is None:
-            transaction.lock()
-            return
+        patience = self._writers_of(transaction.tenant).patience
+        seconds = patience.seconds
+        try:
+            if self._outer is None and seconds == self._lock_timeout:
+                transaction.lock()
+            else:
+                self._lock_within(seconds, connection, transaction)
+        except exc.DBAPIError as error:
+            if _state_of(error) == LOCK_NOT_AVAILABLE:
+                patience.ran_out()
+            raise
+        patience.was_rewarded()
+
+    def _lock_within(self, seconds: float, connection: Connection, transaction: SqlTransaction) -> None:
         connection.exec_driver_sql(SHORT_PENDING_LIST)
         # The caller's transaction may have no lock timeout. Ours holds for this one wait.
         theirs = connection.scalar(select(func.current_setting("lock_timeout")))
-        connection.execute(select(func.set_config("lock_timeout", self._timeout_setting, True)))
+        connection.execute(select(func.set_config("lock_timeout", _milliseconds(seconds), True)))
         transaction.lock()
         connection.execute(select(func.set_config("lock_timeout", theirs, True)))
 
@@ -156,10 +211,9 @@ class PostgresStore(SqlStore):
         if mode != "write" or self._outer is not None:
             yield
             return
-        queue = self._queues.get(enterprise) or self._queues.setdefault(
-            enterprise, Semaphore(WRITERS_AT_THE_LOCK)
-        )
-        if not queue.acquire(timeout=self._lock_timeout):
+        queue, patience = self._writers_of(enterprise)
+        if not queue.acquire(timeout=patience.seconds):
+            patience.ran_out()
             raise self._locked()
         try:
             yield
@@ -169,7 +223,7 @@ class PostgresStore(SqlStore):
     def _locked(self) -> UnavailableError:
         return UnavailableError(
             f"Another transaction has kept the enterprise locked for {self._lock_timeout:g} seconds.",
-            "Nothing was written. Try again, or end the transaction that was left open.",
+            LOCKED_HINT,
         )
 
     def _note_size(self, enterprise: EnterpriseRecord) -> None:
@@ -259,8 +313,7 @@ class PostgresStore(SqlStore):
             raise UnavailableError(f"pg_dump failed: {done.stderr.strip()}", hint)
 
     def _explain(self, error: exc.SQLAlchemyError) -> TodoEngineError:
-        cause = getattr(error, "orig", error)
-        state = getattr(cause, "sqlstate", None)
+        state = _state_of(error)
         if state == LOCK_NOT_AVAILABLE:
             return self._locked()
         if state in RETRYABLE:
@@ -269,10 +322,15 @@ class PostgresStore(SqlStore):
             return InvalidError(
                 UNFIT_TRANSACTION[state], "Give `using` a connection in a sound, writable transaction."
             )
+        if state == READ_ONLY:
+            self._distrust_connections()
+        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+        trouble = "does not answer." if is_silence(error) else f"is not available: {cause}"
         url = self._engine.url
         where = f"{url.host or url.query.get('host', 'localhost')}:{url.port or 5432}/{url.database or ''}"
         return UnavailableError(
-            f"PostgreSQL at {where} is not available: {str(cause).strip().partition(chr(10))[0]}",
-            "Check the server and TODO_ENGINE_DATABASE_URL, then try again. "
+            f"PostgreSQL at {where} {trouble}",
+            HINTS.get(state)
+            or "Check the server and TODO_ENGINE_DATABASE_URL, then try again. "
             "With an idempotency_key, repeating a write is safe.",
         )

@@ -25,6 +25,8 @@ from todo_engine.store.sql.transaction import SqlDirectory, SqlTransaction
 # "aside" writes outside the enterprise's lock; "exclusive" also shuts out other exclusive ones.
 Mode = Literal["read", "write", "aside", "exclusive"]
 DATABASE_FAILURES = (exc.DBAPIError, exc.TimeoutError, exc.PendingRollbackError)
+LOCKED_HINT = "Nothing was written. Try again: an import may be running, or a transaction was left open."
+FULL_HINT = "Free some space on the database's disk, then try again."
 
 
 class SqlStore(ProjectStore):
@@ -46,6 +48,7 @@ class SqlStore(ProjectStore):
     def _start_process(self) -> None:
         """Make the locks and threads, which belong to one process."""
         self._signals = Signals(self._writes)
+        self._connections_are_stale = threading.Event()
 
     def before_fork(self) -> None:
         """Let go of what a child must not inherit."""
@@ -64,6 +67,21 @@ class SqlStore(ProjectStore):
 
     @abstractmethod
     def _explain(self, error: exc.SQLAlchemyError) -> TodoEngineError: ...
+
+    def _failure(self, error: exc.SQLAlchemyError) -> TodoEngineError:
+        if isinstance(error, exc.TimeoutError):
+            return UnavailableError(
+                "Every connection of the pool is in use, and none came free in time.",
+                "Nothing was written. Try again, or end the transactions that hold the connections.",
+            )
+        return self._explain(error)
+
+    def _distrust_connections(self) -> None:
+        """A connection that found the database read-only or damaged stays so after that is mended."""
+        if not self.borrowed:
+            self._engine.dispose()
+            # Reads may open more of them before then, so the next write starts afresh too.
+            self._connections_are_stale.set()
 
     @abstractmethod
     def _stored_revision(self, connection: Connection) -> str | None: ...
@@ -136,7 +154,7 @@ class SqlStore(ProjectStore):
         try:
             yield
         except DATABASE_FAILURES as error:
-            raise self._explain(error) from error
+            raise self._failure(error) from error
 
     @contextmanager
     def _transaction(self, mode: Mode, *, explain_block: bool = True) -> Iterator[Connection]:
@@ -153,7 +171,7 @@ class SqlStore(ProjectStore):
         except DATABASE_FAILURES as error:
             if error is from_block and not explain_block:
                 raise
-            raise self._explain(error) from error
+            raise self._failure(error) from error
 
     @contextmanager
     def _top_level(self, mode: Mode) -> Iterator[Connection]:
@@ -167,18 +185,27 @@ class SqlStore(ProjectStore):
                 raise
             connection.exec_driver_sql("COMMIT")
 
-    def _connect(self, mode: Mode, *, retry: bool = True) -> Connection:
+    def _connect(self, mode: Mode) -> Connection:
+        if mode != "read" and self._connections_are_stale.is_set():
+            self._connections_are_stale.clear()
+            self._engine.dispose()
+        try:
+            return self._begun(mode)
+        except exc.DBAPIError as error:
+            # A pooled connection dies when the server restarts. Nothing has been done on it yet.
+            if not error.connection_invalidated:
+                raise
+        return self._begun(mode)
+
+    def _begun(self, mode: Mode) -> Connection:
         connection = self._engine.connect()
         try:
             # The store begins and ends transactions itself, to say exactly which kind it needs.
             if self.borrowed:
                 connection.execution_options(isolation_level="AUTOCOMMIT")
             self._begin(connection, mode)
-        except BaseException as error:
+        except BaseException:
             connection.close()
-            # A pooled connection dies when the server restarts. Nothing has been done on it yet.
-            if retry and isinstance(error, exc.DBAPIError) and error.connection_invalidated:
-                return self._connect(mode, retry=False)
             raise
         return connection
 

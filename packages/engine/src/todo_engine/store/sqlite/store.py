@@ -1,6 +1,7 @@
 """`ProjectStore` on one SQLite file, which many processes can share."""
 
 import logging
+import os
 import sqlite3
 import threading
 import time
@@ -17,7 +18,8 @@ from todo_engine.domain.errors import InvalidError, TodoEngineError, Unavailable
 from todo_engine.store.interface import ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
 from todo_engine.store.sql.compiled import OWNED
-from todo_engine.store.sql.store import Mode, SqlStore
+from todo_engine.store.sql.patience import Patience
+from todo_engine.store.sql.store import FULL_HINT, LOCKED_HINT, Mode, SqlStore
 from todo_engine.store.sqlite.statements import ENLARGED, SqliteStatements
 from todo_engine.store.sqlite.statistics import write_statistics
 from todo_engine.store.sqlite.text_search import ROW_TEST, row_holds
@@ -29,6 +31,20 @@ ASIDE_RETRY_SECONDS = 0.01
 # Or the log would stay as large as the largest import.
 LARGEST_IDLE_LOG = 64 * 1024 * 1024
 WATCH_SECONDS = 0.05
+DAMAGED = "is damaged", "Check TODO_ENGINE_DATABASE_URL. If it names the right file, restore a backup."
+TROUBLES = {
+    sqlite3.SQLITE_CORRUPT: DAMAGED,
+    sqlite3.SQLITE_NOTADB: DAMAGED,
+    sqlite3.SQLITE_FULL: ("cannot grow", FULL_HINT),
+    sqlite3.SQLITE_READONLY: (
+        "is read-only",
+        "Let this user write to the file, to its folder, and to any -wal and -shm file beside it.",
+    ),
+}
+OTHER_TROUBLE = (
+    "cannot be used",
+    "Check the file, its permissions and the free space, or set TODO_ENGINE_DATABASE_URL to another.",
+)
 
 logger = logging.getLogger("todo_engine")
 _shared_statements = cache(SqliteStatements)
@@ -71,8 +87,28 @@ def _driver(connection: Connection) -> sqlite3.Connection:
     return cast(sqlite3.Connection, connection.connection.driver_connection)
 
 
+def _code_of(error: object) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def _is_busy(error: BaseException | None) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+    return _code_of(error) == sqlite3.SQLITE_BUSY
+
+
+def _poll(driver: sqlite3.Connection, statement: str, patience: float) -> bool:
+    """Whether the statement got its lock in time."""
+    began = time.monotonic()
+    while True:
+        try:
+            driver.execute(statement).close()
+            return True
+        except sqlite3.OperationalError as error:
+            if not _is_busy(error):
+                raise
+        waited = time.monotonic() - began
+        if waited >= patience:
+            return False
+        time.sleep(min(POLL_SECONDS + waited / 100, SLOWEST_POLL_SECONDS))
 
 
 class SqliteStore(SqlStore):
@@ -84,10 +120,12 @@ class SqliteStore(SqlStore):
         )
         self._path = _file_of(engine.url)
         self._open_at_fork = False
+        self._opened_file: os.stat_result
 
     def _start_process(self) -> None:
         super()._start_process()
         self._writer = threading.Lock()
+        self._lock_patience = Patience(self._lock_timeout)
         self._closed = threading.Event()
         self._last_aside: threading.Thread | None = None
         self._aside_turn = threading.Lock()
@@ -119,26 +157,44 @@ class SqliteStore(SqlStore):
                 f"This process was forked while {self._path} was in use, so it cannot lock the file safely.",
                 "Fork while no call is running, or start processes with spawn or forkserver.",
             )
-        if not self._prepared:
-            try:
-                _create_private(self._path)
-            except OSError as error:
-                raise self._unusable(error) from error
+        self._require_same_file()
         if mode == "read":
             with super()._top_level(mode) as connection:
                 yield connection
             return
         # This process's writers queue here, in order, and only the first polls the file.
         if not self._writer.acquire(timeout=self._patience(mode)):
-            raise self._busy()
+            raise self._gave_up(mode)
         try:
             with super()._top_level(mode) as connection:
+                self._lock_patience.was_rewarded()
                 yield connection
         finally:
             self._writer.release()
 
+    def _require_same_file(self) -> None:
+        """SQLite would go on writing to a file that has lost its name, and nobody would see the writes."""
+        try:
+            if not self._prepared:
+                _create_private(self._path)
+                self._opened_file = self._path.stat()
+            with suppress(FileNotFoundError):
+                if os.path.samestat(self._path.stat(), self._opened_file):
+                    return
+        except OSError as error:
+            raise self._unusable(error) from error
+        raise UnavailableError(
+            f"The store at {self._path} was deleted, moved or replaced while in use.",
+            "Put it back, or restart this program to use what is there now.",
+        )
+
     def _patience(self, mode: Mode) -> float:
-        return 0 if mode == "aside" else self._lock_timeout
+        return 0 if mode == "aside" else self._lock_patience.seconds
+
+    def _gave_up(self, mode: Mode) -> _BusyError:
+        if mode != "aside":
+            self._lock_patience.ran_out()
+        return self._busy()
 
     def _begin(self, connection: Connection, mode: Mode) -> None:
         driver = _driver(connection)
@@ -146,7 +202,8 @@ class SqliteStore(SqlStore):
         try:
             if not connection.info.get(OWNED):
                 driver.execute(waiting)
-                self._poll(driver, "PRAGMA journal_mode = WAL", self._lock_timeout)
+                if not _poll(driver, "PRAGMA journal_mode = WAL", self._lock_timeout):
+                    raise self._busy()
                 driver.executescript(
                     "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; "
                     f"PRAGMA journal_size_limit = {LARGEST_IDLE_LOG}"
@@ -160,25 +217,12 @@ class SqliteStore(SqlStore):
                 return
             driver.execute("PRAGMA busy_timeout = 0")
             try:
-                self._poll(driver, "BEGIN IMMEDIATE", self._patience(mode))
+                if not _poll(driver, "BEGIN IMMEDIATE", self._patience(mode)):
+                    raise self._gave_up(mode)
             finally:
                 driver.execute(waiting)
         except sqlite3.Error as error:
-            raise self._unusable(error) from error
-
-    def _poll(self, driver: sqlite3.Connection, statement: str, patience: float) -> None:
-        began = time.monotonic()
-        while True:
-            try:
-                driver.execute(statement).close()
-                return
-            except sqlite3.OperationalError as error:
-                if not _is_busy(error):
-                    raise
-            waited = time.monotonic() - began
-            if waited >= patience:
-                raise self._busy()
-            time.sleep(min(POLL_SECONDS + waited / 100, SLOWEST_POLL_SECONDS))
+            raise exc.DBAPIError(None, None, error) from error
 
     def aside(self, enterprise: int, action: Callable[[Transaction], None]) -> Future[None]:
         done: Future[None] = Future()
@@ -255,17 +299,17 @@ class SqliteStore(SqlStore):
     def _busy(self) -> _BusyError:
         return _BusyError(
             f"Another writer has kept {self._path} locked for {self._lock_timeout:g} seconds.",
-            "Nothing was written. Try again, or end the process that left a transaction open.",
+            LOCKED_HINT,
         )
 
     def _unusable(self, cause: BaseException | str) -> UnavailableError:
-        return UnavailableError(
-            f"The store at {self._path} cannot be used: {cause}",
-            "Check the file, its permissions and the free space, or set TODO_ENGINE_DATABASE_URL to another.",
-        )
+        state, hint = TROUBLES.get(_code_of(cause), OTHER_TROUBLE)
+        return UnavailableError(f"The store at {self._path} {state}: {cause}", hint)
 
     def _explain(self, error: exc.SQLAlchemyError) -> TodoEngineError:
         cause = getattr(error, "orig", error)
+        if _code_of(cause) in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            self._distrust_connections()
         return self._busy() if _is_busy(cause) else self._unusable(cause)
 
     def close(self) -> None:
