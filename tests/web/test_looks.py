@@ -29,6 +29,10 @@ def test_bare_urls_and_images_become_safe_links(text, links):
     assert "<img" not in html
 
 
+def test_a_text_of_brackets_is_shown_unparsed():
+    assert markdown("![" * 30_000).startswith("<pre>")
+
+
 def test_a_task_list_has_boxes_and_code_does_not():
     html = markdown("- [x] One\n- [ ] Two\n\n```\n<li>[x] Three\n```")
     assert re.findall(r'<input [^>]*aria-label="([^"]+)', html) == ["Done", "Not done"]

@@ -14,6 +14,8 @@ _BARE_URL = re.compile(r"(\bhttps?://[^\s<>\"]*[^\s<>\".,:;!?')\]])")
 _TICK = re.compile(r"(<li>(?:\n<p>)?)\[([ xX])\] ")
 # Parsing takes time in proportion, and a page may hold many texts.
 LONGEST_PARSED = 64_000
+# Each is tried as the start of a link, so a text of nothing else takes seconds.
+MOST_BRACKETS = 2_000
 
 
 class _Parser(MarkdownIt):
@@ -67,7 +69,7 @@ def _parser() -> MarkdownIt:
 
 
 def markdown(text: str | None) -> Markup:
-    if len(text := text or "") > LONGEST_PARSED:
+    if len(text := text or "") > LONGEST_PARSED or text.count("[") > MOST_BRACKETS:
         return Markup("<pre>{}</pre>").format(text)
     # Text is escaped by now, so these match only the parser's own tags. Inline styles are not allowed.
     html = re.sub(r'<(t[hd]) style="text-align:(\w+)"', r'<\1 class="align-\2"', _parser().render(text))

@@ -28,6 +28,10 @@ def deed(change: Change) -> str:
     if change.action == "updated" and change.entity == "work_item":
         values = dict.fromkeys(change.omitted) | new
         return "updated " + ", ".join(_setting(name, value) for name, value in values.items())
+    if change.action == "undone":
+        return "undid a change"
+    if change.action == "moved" and new.get("parent"):
+        return f"moved it under {new['parent']}"
     if change.entity == "comment" and change.action != "commented":
         return f"{_plain(change.action)} a comment"
     return _plain(change.action) + ("" if change.action == "commented" else " it")
