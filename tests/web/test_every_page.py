@@ -11,6 +11,8 @@ MARKUP = """"'></title></textarea><img src=x onerror=alert(1)><script>alert(1)</
 INJECTED = 'img[src="x"], [onerror], script:not([src]), [href^="javascript" i]'
 # They need a GitHub, which test_sign_in.py has.
 AT_GITHUB = ("/sign-in/github", "/sign-in/github/callback")
+# axe is slow, and sees these pages' templates under another path.
+SAME_TEMPLATE = re.compile(r"^/projects/WEB/\w+/|/milestones|/releases$|^/items/WEB-1|^/documents/")
 
 
 def fill(todo, clock, name, key):
@@ -72,8 +74,8 @@ def test_markup_stays_text_and_axe_finds_nothing_serious(page_as, axe, acme, tod
         assert answer.ok, path
         assert "script-src 'self';" in answer.headers["content-security-policy"], path
         assert page.locator(INJECTED).count() == 0, path
-        # Fragments and data have no title, and some pages have two paths.
-        if page.title() and page.url not in seen and not re.match(r"/projects/WEB/\w+/", path):
+        # Fragments and data have no title.
+        if page.title() and page.url not in seen and not SAME_TEMPLATE.search(path):
             seen.add(page.url)
             axe(page)
     for path in ("/projects/WEB/gantt", "/projects/WEB/reports", "/m", "/m#WEB-3", "/items/WEB-5"):

@@ -1,17 +1,3 @@
-def test_a_project_is_created_in_a_dialog_that_keeps_refused_text(page, axe, todo):
-    page.goto("/")
-    page.keyboard.press("c")
-    page.get_by_label("Name").fill("Public API")
-    page.get_by_label("Key").fill("WEB")
-    page.get_by_role("button", name="Create project").click()
-    assert "WEB" in page.get_by_role("alert").inner_text()
-    axe(page)
-    page.get_by_label("Key").fill("api")
-    page.get_by_role("button", name="Create project").click()
-    page.wait_for_url("**/projects/API/board")
-    assert todo.project.get(id="API").name == "Public API"
-
-
 def test_a_cookie_writes_only_with_its_own_csrf_token(http, http_as, todo):
     def statuses(**headers):
         return (

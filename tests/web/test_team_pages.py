@@ -198,3 +198,17 @@ def test_the_phone_app_says_why_a_status_is_refused(page_as, todo):
     expect(page.get_by_role("alert")).to_contain_text("WEB-1 has changed since it was loaded.")
     expect(page.get_by_role("heading", level=1)).to_have_text("Pay by card")
     assert todo.task.get(id="WEB-1").status == "todo"
+
+
+def test_a_project_is_created_in_a_dialog_that_keeps_refused_text(page, axe, todo):
+    page.goto("/")
+    page.keyboard.press("c")
+    page.get_by_label("Name").fill("Public API")
+    page.get_by_label("Key").fill("WEB")
+    page.get_by_role("button", name="Create project").click()
+    assert "WEB" in page.get_by_role("alert").inner_text()
+    axe(page)
+    page.get_by_label("Key").fill("api")
+    page.get_by_role("button", name="Create project").click()
+    page.wait_for_url("**/projects/API/board")
+    assert todo.project.get(id="API").name == "Public API"
