@@ -39,6 +39,12 @@ def bench(session):
 
 
 @nox.session
+def faults(session):
+    """Kill hosts and the database in mid-write, 200 times on each store, and check what is left."""
+    session.run("python", "-m", "tests.faults.kills", *session.posargs)
+
+
+@nox.session
 def schemathesis(session):
     """Fuzz the REST API against its OpenAPI document."""
     session.run(

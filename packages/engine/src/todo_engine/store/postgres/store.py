@@ -240,6 +240,8 @@ class PostgresStore(SqlStore):
                     connection.exec_driver_sql(f"{SMALL_SAMPLE}; ANALYZE (SKIP_LOCKED) {tables}")
 
     def _after_migrating(self, connection: Connection) -> None:
+        # A table cannot be altered while rows that a migration changed await their foreign keys' check.
+        connection.exec_driver_sql("SET CONSTRAINTS ALL IMMEDIATE")
         # A tenant that is small, or new since the last ANALYZE, would seem to narrow a table to one row,
         # and then any index would seem as good as the right one.
         for name, table in self._statements.tables.items():
