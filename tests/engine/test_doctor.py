@@ -17,7 +17,7 @@ DERIVED = {
     "UPDATE work_item SET comment_count = 4 WHERE key = 'WEB-2'": "In WEB-2, comment_count is 4, not 1.",
     "UPDATE tally SET amount = amount + 2 WHERE type = 'epic'": "(tally) needs -2 in amount",
     "UPDATE flow SET completed = 0": "(flow) needs +0 in amount, +0 in points, +1 in completed",
-    "DELETE FROM search WHERE kind = 'work_item'": "Search cannot find WEB-3.",
+    "DELETE FROM search": "Search cannot find WEB-3.",
 }
 WRITTEN = {
     "UPDATE work_item SET title = 'x' WHERE key = 'WEB-2'": "WEB-2 differs from its journal in title.",

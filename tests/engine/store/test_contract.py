@@ -1,5 +1,6 @@
 """What every `ProjectStore` must do."""
 
+import random
 import threading
 from datetime import UTC, date, datetime, timedelta, timezone
 
@@ -13,7 +14,7 @@ from todo_engine.domain.items import Criterion, Item, ItemBrief, LinkRecord
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import After, AllOf, Among, AnyOf, Compare, Matches, Not, equal, one_of
 from todo_engine.domain.records import new_uuid
-from todo_engine.domain.words import SearchText, Term
+from todo_engine.domain.words import Term
 
 NOW = datetime(2027, 3, 1, 9, 0, 0, 123456, tzinfo=UTC)
 
@@ -109,7 +110,7 @@ def test_nothing_reaches_another_enterprise(store, tenant):
     for enterprise in (tenant, other):
         with store.write(enterprise) as tx:
             tx.insert([item(2), item(3)])
-            tx.index({2 if enterprise == other else 3: SearchText("work_item", ("word",))})
+            tx.index({2 if enterprise == other else 3: ("word",)})
     with store.write(other) as tx:
         tx.insert([LinkRecord(source=2, type="blocks", target=3)])
     with store.write(tenant) as tx:
@@ -203,10 +204,46 @@ def test_a_bulk_write_that_is_given_up_leaves_nothing(store, tenant, ends_with_i
         with store.write(tenant) as tx:
             tx.insert([item(pk) for pk in range(2, 200)])
             if ends_with_index:
-                tx.index(dict.fromkeys(range(2, 200), SearchText("work_item", ("x",))), are_new=True)
+                tx.index(dict.fromkeys(range(2, 200), ("x",)), are_new=True)
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         give_up()
     with store.write(tenant) as tx:
         assert (tx.count(Item), tx.search(Matches(((Term("x"),),)), 10, before=200)) == (0, [])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_way_to_search_a_large_store_finds_what_a_naive_matcher_does(store, tenant, seed):
+    chance, last = random.Random(seed), 60_000
+    # More words start with "a" than are spelt out. Rows lie in clumps, some where a sample looks.
+    vocabulary = [*(f"a{n}" for n in range(40)), "b", "ba", "bé", "c", *["common"] * 40]
+    tops = [top for top in (last, 45_001, 30_001, 22_000, 900) if chance.random() < 0.8]
+    rows = {top - n: tuple(set(chance.sample(vocabulary, 5))) for top in tops for n in range(150)}
+    with store.write(tenant) as tx:
+        tx.update([(tx.enterprise, {"last_pk": last})])
+        tx.index(rows, are_new=True)
+
+    def some_groups():
+        words = ["a", "a1", "a39", "b", "c", "com", "common", "z"]
+        return tuple(
+            tuple(Term(word, chance.random() < 0.7) for word in chance.sample(words, chance.randint(1, 2)))
+            for _ in range(chance.randint(1, 2))
+        )
+
+    def meets(words, groups):
+        return all(
+            any(word.startswith(t.word) if t.prefix else word == t.word for t in group for word in words)
+            for group in groups
+        )
+
+    with store.read(tenant) as tx:
+        for _ in range(40):
+            groups, without = some_groups(), [some_groups()] * chance.randint(0, 1)
+            expected = [pk for pk, words in rows.items() if meets(words, groups)]
+            expected = [pk for pk in expected if not any(meets(rows[pk], each) for each in without)]
+            matches, limit = Matches(groups, tuple(without)), chance.choice([3, 30, 2_000])
+            assert tx.search(matches, limit) == expected[:limit]
+            assert tx.search(matches, limit, before=44_990) == [pk for pk in expected if pk < 44_990][:limit]
+            some = tx.some_matches(matches, limit)
+            assert len(set(some) & set(expected)) == len(some) == min(limit, len(expected))

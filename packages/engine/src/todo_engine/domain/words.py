@@ -29,9 +29,8 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 
 
-class SearchText(NamedTuple):
-    kind: str
-    words: tuple[str, ...]
+# All that the index finds one entity by.
+Words = tuple[str, ...]
 
 
 class Term(NamedTuple):
@@ -49,7 +48,7 @@ class Searchable(NamedTuple):
     body: str
     tags: tuple[str, ...] = ()
 
-    def indexed(self) -> SearchText:
+    def indexed(self) -> Words:
         # No word starts with an underscore, so no query finds a tag by accident.
         tags = [
             kind_tag(self.kind),
@@ -64,7 +63,7 @@ class Searchable(NamedTuple):
         if len(found) * LONGEST_WORD * 4 > INDEXED_BYTES:
             sizes = accumulate(len(word.encode()) + STORED_OVERHEAD for word in found)
             found = tuple(word for word, size in zip(found, sizes, strict=True) if size <= INDEXED_BYTES)
-        return SearchText(self.kind, found)
+        return found
 
 
 DELETED = Term("_deleted")

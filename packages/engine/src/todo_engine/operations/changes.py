@@ -13,7 +13,7 @@ from todo_engine.domain.journal import Change, ChangeRecord
 from todo_engine.domain.members import MemberRecord
 from todo_engine.domain.planning import CURRENT, PLAIN_KINDS
 from todo_engine.domain.projects import ProjectRecord
-from todo_engine.domain.query import Among, AnyOf, Compare, Condition, EachOf, equal, one_of
+from todo_engine.domain.query import Among, AnyOf, Compare, Condition, EachOf, Not, equal, one_of
 from todo_engine.domain.records import Record
 from todo_engine.domain.values import EXACT_TOTAL, LARGEST_PAGE, Name
 from todo_engine.runtime.definition import Group, WriteCall, reads, writes
@@ -227,9 +227,10 @@ def _cursor(work: Work, text: str, name: str) -> int:
 def _since(work: Work, since: str) -> list[Condition]:
     if since.strip().isdigit():
         return [Compare("cursor", ">", _cursor(work, since.strip(), "since"))]
-    recent = Compare("at", ">=", time_or_age(since, "since", work.now))
-    first = work.ledger.store.aggregate(ChangeRecord, "min", "cursor", recent)
-    return [AnyOf(())] if first is None else [Compare("cursor", ">=", first), recent]
+    start = time_or_age(since, "since", work.now)
+    first = work.ledger.store.aggregate(ChangeRecord, "min", "cursor", Compare("at", ">=", start))
+    # Hosts' clocks differ, so later entries are tested too; but in a way that no index invites a sort for.
+    return [AnyOf(())] if first is None else [Compare("cursor", ">=", first), Not(Compare("at", "<", start))]
 
 
 def present_changes(work: Work, records: Sequence[ChangeRecord], *, full: bool) -> tuple[Change, ...]:

@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol, TypeVar
 from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.query import Condition, Matches
 from todo_engine.domain.records import Record
-from todo_engine.domain.words import SearchText
+from todo_engine.domain.words import Words
 
 R = TypeVar("R", bound=Record)
 
@@ -48,11 +48,11 @@ class Transaction(Protocol):
     def sums(self, kind: type[Record], by: tuple[str, ...], *where: Condition) -> list[tuple[Any, ...]]:
         """For each combination of the fields in `by`: their values, then the sums of the `SUMMED` fields."""
 
-    def search(self, matches: Matches, limit: int, before: int | None = None) -> list[tuple[int, str]]:
-        """The pk and kind of the newest matching entities, of those with a pk below `before`."""
+    def search(self, matches: Matches, limit: int, before: int | None = None) -> list[int]:
+        """The pks of the newest matching entities, of those with a pk below `before`."""
 
-    def some_matches(self, matches: Matches, limit: int) -> dict[int, str]:
-        """The pk and kind of any `limit` matching entities, or of all if there are fewer."""
+    def some_matches(self, matches: Matches, limit: int) -> list[int]:
+        """The pks of any `limit` matching entities, or of all if there are fewer."""
 
     def suited(self, matches: Matches, some: Collection[int]) -> Matches:
         """`matches`, with the advice that suits a page of it, going by many results of `some_matches`."""
@@ -72,7 +72,7 @@ class Transaction(Protocol):
     def delete(self, kind: type[Record], *where: Condition) -> None:
         """Remove the matching records for good."""
 
-    def index(self, texts: Mapping[int, SearchText], *, are_new: bool = False) -> None:
+    def index(self, texts: Mapping[int, Words], *, are_new: bool = False) -> None:
         """Set what `Matches` finds each entity by."""
 
     def chain(self, items: Collection[int], *, upstream: bool) -> list[int]:

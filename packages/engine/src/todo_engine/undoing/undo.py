@@ -164,7 +164,7 @@ class Undo:
             )
             return None if stages.issuperset(used) else "items are in stages that it would lose"
         record = ledger.get(type(record), record.pk)
-        if record.deleted_at and ledger.store.count(Item, pointing_to(record), LIVE, most=1):
+        if record.deleted_at and ledger.store.count(Item, pointing_to(self._work, record), LIVE, most=1):
             return "items have been put in it, or cite it"
         running = equal("project", record.project), equal("status", "in_progress"), LIVE
         if isinstance(record, SprintRecord) and ledger.store.count(SprintRecord, *running) > 1:

@@ -145,7 +145,7 @@ def _some(
     ]
     wanted = (*groups, *(tuple(map(Term, each)) for each in tags if each))
     matches = Matches((*wanted, (DELETED,))) if filters.get("deleted") else Matches(wanted, (((DELETED,),),))
-    return list(work.ledger.store.some_matches(matches, EXACT_TOTAL + 1))
+    return work.ledger.store.some_matches(matches, EXACT_TOTAL + 1)
 
 
 def _matching(

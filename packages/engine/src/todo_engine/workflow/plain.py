@@ -14,6 +14,7 @@ from todo_engine.domain.query import Condition, Matches, equal, one_of
 from todo_engine.domain.records import pk_of
 from todo_engine.domain.values import Name
 from todo_engine.domain.words import Term, citation_tag
+from todo_engine.runtime.arguments import LARGEST_NUMBER
 from todo_engine.runtime.definition import WriteCall
 from todo_engine.runtime.paging import Page, PageCall, read_page
 from todo_engine.runtime.work import Work
@@ -82,7 +83,7 @@ class Plain(Generic[P, Row, View]):
         self.save(work, old, evolve(old, deleted_at=work.now), "deleted")
         field, propagation, cause = old.ITEM_FIELD, Propagation(work.ledger), work.ledger.last_change
         is_cited = isinstance(old, DocumentRecord)
-        for item in work.ledger.find(Item, pointing_to(old)):
+        for item in work.ledger.find(Item, pointing_to(work, old)):
             value: Any = tuple(pk for pk in item.documents if pk != old.pk) if is_cited else None
             propagation.write(item, evolve(item, **{field: value}), "updated", cause=cause)
         return Deletion(id=old.label, deleted=1)
@@ -130,7 +131,8 @@ def save_plain(work: Work, old: P | None, new: P, action: str | None) -> P:
     return work.roster.save(old, new, action)
 
 
-def pointing_to(record: PlainRecord) -> Condition:
+def pointing_to(work: Work, record: PlainRecord) -> Condition:
     if isinstance(record, DocumentRecord):
-        return Matches(((Term(citation_tag(record.pk)),),))
+        citing = Matches(((Term(citation_tag(record.pk)),),))
+        return one_of("pk", work.ledger.store.some_matches(citing, LARGEST_NUMBER))
     return equal(record.ITEM_FIELD, record.pk)

@@ -10,7 +10,7 @@ from attrs import frozen
 
 from todo_engine.domain.counts import WHOLE_PROJECT, Tally
 from todo_engine.domain.item_views import ItemRow
-from todo_engine.domain.items import LIVE, UNFINISHED, Item, ItemBrief
+from todo_engine.domain.items import LIVE, Item, ItemBrief
 from todo_engine.domain.planning import DocumentRecord, Remaining, SprintRecord
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import Compare, Condition, EachOf, equal
@@ -109,12 +109,13 @@ def report(work: Work, project: ProjectRecord, days: int, sprint: SprintRecord |
     store, today, here = work.ledger.store, work.now.date(), equal("project", project.pk)
     first = today - timedelta(days - 1)
     counts: Counter[str] = Counter()
+    held_up: Counter[Status] = Counter()
     by = ("status", "type", "priority", "blocked")
     for status, kind, priority, blocked, amount, _ in store.sums(
         Tally, by, equal("facet", WHOLE_PROJECT), here
     ):
         counts.update(dict.fromkeys((status, kind, priority, "total"), amount))
-        counts["blocked"] += amount * (blocked and status not in FINISHED)
+        held_up[status] += amount * (blocked and status not in FINISHED)
     series = list(days_of(work, project.pk, first, today))
     completed = {day: finished for day, _, _, finished in series}
     open_now: list[Condition] = [equal("status", status) for status in STATUSES if status not in FINISHED]
@@ -122,7 +123,12 @@ def report(work: Work, project: ProjectRecord, days: int, sprint: SprintRecord |
         [here, LIVE, status, Compare("due_rank", "<", today)]
         for status in (*open_now, EachOf(tuple(open_now)))
     ]
-    stuck = [here, LIVE, UNFINISHED, equal("blocked", True)]
+    stuck: list[Condition] = [
+        here,
+        LIVE,
+        EachOf(tuple(equal("status", each) for each in +held_up)),
+        equal("blocked", True),
+    ]
     wanted = [*within(work, DocumentRecord, project.pk), equal("kind", "requirement")]
     return ProjectReport(
         project=project.key,
@@ -136,7 +142,7 @@ def report(work: Work, project: ProjectRecord, days: int, sprint: SprintRecord |
         overdue=_trouble(
             work, sum(store.count(Item, *each) for each in late[:-1]), late[-1], ("due_rank", "pk")
         ),
-        blocked=_trouble(work, counts["blocked"], stuck, ("status", "priority", "order", "pk")),
+        blocked=_trouble(work, held_up.total(), stuck, ("status", "priority", "order", "pk")),
         throughput=Throughput(
             total=sum(completed.values()),
             per_week=round(sum(completed.values()) * 7 / days, 1),

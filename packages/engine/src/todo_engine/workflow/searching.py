@@ -1,6 +1,5 @@
 """Search across items, comments, documents, milestones and releases."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -9,9 +8,9 @@ from attrs import frozen
 
 from todo_engine.domain.errors import InvalidError, NotFoundError
 from todo_engine.domain.items import CommentRecord, Item, ItemText, searched_body, split_item_id, subtree
-from todo_engine.domain.planning import PLAIN_KINDS
+from todo_engine.domain.planning import DocumentRecord, MilestoneRecord, ReleaseRecord
 from todo_engine.domain.query import Among, Compare, Groups, Matches, one_of
-from todo_engine.domain.records import Entity, Record, as_uuid
+from todo_engine.domain.records import Record, as_uuid
 from todo_engine.domain.snippets import snippet
 from todo_engine.domain.values import EXACT_TOTAL
 from todo_engine.domain.words import DELETED, Term, in_title, kind_tag, project_tag, query_terms, title_tag
@@ -19,11 +18,10 @@ from todo_engine.runtime.paging import Page, PageCall, page_size
 from todo_engine.runtime.work import Work
 
 Kind = Literal["work_item", "comment", "document", "milestone", "release"]
-KINDS: dict[str, type[Entity]] = {Item.KIND: Item, CommentRecord.KIND: CommentRecord, **PLAIN_KINDS}
-# A hit's place: its rank from 0, its pk and its kind.
-Place = tuple[int, int, str]
-# The rank and pk that a page starts after.
-Position = tuple[int, int]
+# What a match may be, the likeliest first.
+FOUND_AS: tuple[Any, ...] = (ItemText, CommentRecord, DocumentRecord, MilestoneRecord, ReleaseRecord)
+# A hit's place: its rank from 0, and its pk.
+Place = tuple[int, int]
 
 
 class _Ranks(NamedTuple):
@@ -77,24 +75,24 @@ def search(work: Work, query: str, kinds: Sequence[str], call: PageCall) -> Page
         title_starts=tuple((in_title(term),) for term in terms),
         anywhere=tuple((term,) for term in terms),
     )
-    counted = index.some(ranks.anywhere) if terms else {}
+    counted = index.some(ranks.anywhere) if terms else []
     found = (
         _ranked_outright(index, ranks, counted, after)
         if len(counted) <= EXACT_TOTAL
         else _ranked_by_index(index, ranks, after, wanted + 1)
     )
-    places: list[Place] = [(0, named.pk, Item.KIND)] if named and after[0] < 0 else []
+    places: list[Place] = [(0, named.pk)] if named and after[0] < 0 else []
     places += [place for place in found if not named or place[1] != named.pk]
     page, total = places[offset : offset + size], len(counted) + bool(named and named.pk not in counted)
     return Page(
-        items=tuple(hits(work, [place[1:] for place in page], terms)),
+        items=tuple(hits(work, [pk for _, pk in page], terms)),
         total=total,
         total_is_lower_bound=len(counted) > EXACT_TOTAL,
         next_cursor=f"{page[-1][0]}.{page[-1][1]}" if len(places) > offset + size else None,
     )
 
 
-def _ranked_outright(index: "_Index", ranks: _Ranks, matches: dict[int, str], after: Position) -> list[Place]:
+def _ranked_outright(index: "_Index", ranks: _Ranks, matches: list[int], after: Place) -> list[Place]:
     """Every match is known, so the index is only asked which of them are in a title."""
     rank_of = dict.fromkeys(matches, len(ranks))
     in_any_title = tuple((*group, *ranks.whole_title[0]) for group in ranks.title_starts)
@@ -104,19 +102,19 @@ def _ranked_outright(index: "_Index", ranks: _Ranks, matches: dict[int, str], af
             (2, index.some(ranks.title_words)),
             (1, index.some(ranks.whole_title)),
         ):
-            rank_of.update(dict.fromkeys(some.keys() & matches, rank))
+            rank_of.update(dict.fromkeys(rank_of.keys() & some, rank))
     ordered = sorted((rank, -pk) for pk, rank in rank_of.items())
-    return [(rank, -back, matches[-back]) for rank, back in ordered if (rank, back) > (after[0], -after[1])]
+    return [(rank, -back) for rank, back in ordered if (rank, back) > (after[0], -after[1])]
 
 
-def _ranked_by_index(index: "_Index", ranks: _Ranks, after: Position, wanted: int) -> list[Place]:
+def _ranked_by_index(index: "_Index", ranks: _Ranks, after: Place, wanted: int) -> list[Place]:
     places: list[Place] = []
     for rank, groups in enumerate(ranks, 1):
         if rank >= after[0] and len(places) < wanted:
             # The ranks above are taken out. After the first, each holds all of the one before.
             above = (ranks[0], *ranks[1 : rank - 1][-1:]) if rank > 1 else ()
             found = index.newest(groups, above, wanted - len(places), after[1] if rank == after[0] else None)
-            places += [(rank, pk, kind) for pk, kind in found]
+            places += [(rank, pk) for pk in found]
     return places
 
 
@@ -133,17 +131,17 @@ class _Index:
         )
         self._limits: Groups = tuple(filter(None, (tuple(map(Term, tags)) for tags in limits)))
 
-    def some(self, groups: Groups) -> dict[int, str]:
+    def some(self, groups: Groups) -> list[int]:
         """Enough matches to count them."""
         if self._work.focus.item:
-            return dict(self.newest(groups, (), EXACT_TOTAL + 1))
+            return self.newest(groups, (), EXACT_TOTAL + 1)
         return self._work.ledger.store.some_matches(
             Matches(groups + self._limits, (((DELETED,),),)), EXACT_TOTAL + 1
         )
 
     def newest(
         self, groups: Groups, without: tuple[Groups, ...], limit: int, before: int | None = None
-    ) -> list[tuple[int, str]]:
+    ) -> list[int]:
         work, matches = self._work, Matches(groups + self._limits, (*without, ((DELETED,),)))
         if work.focus.item is None:
             return work.ledger.store.search(matches, limit, before)
@@ -151,11 +149,11 @@ class _Index:
         matches, found = matches._replace(by_row=True), []
         for kind, place in ((_ItemKey, below), (_CommentKey, Among("item", Item, "pk", (below,)))):
             # Unordered, or the store would read the enterprise from its newest row down.
-            found += [(each.pk, kind.KIND) for each in work.ledger.find(kind, place, matches, *earlier)]
+            found += [each.pk for each in work.ledger.find(kind, place, matches, *earlier)]
         return sorted(found, reverse=True)[:limit]
 
 
-def _position(cursor: str | int | None) -> Position:
+def _position(cursor: str | int | None) -> Place:
     if cursor is None:
         return -1, 0
     rank, _, pk = str(cursor).partition(".")
@@ -166,22 +164,20 @@ def _position(cursor: str | int | None) -> Position:
     return int(rank), int(pk)
 
 
-def hits(work: Work, places: list[tuple[int, str]], terms: Sequence[Term]) -> Iterator[Hit]:
-    by_kind = defaultdict(list)
-    for pk, kind in places:
-        by_kind[kind].append(pk)
-    wanted = by_kind.pop(Item.KIND, [])
-    others = {each.pk: each for kind, pks in by_kind.items() for each in work.ledger.many(KINDS[kind], pks)}
-    items = {each.pk: each for each in work.ledger.find(ItemText, one_of("pk", wanted))} if wanted else {}
-    commented = {each.item for each in others.values() if isinstance(each, CommentRecord)}
-    briefs = {each.pk: each for each in work.show.briefs(commented - items.keys())} | items
-    for pk, kind in places:
-        entity = others.get(pk)
-        about: Any = briefs[entity.item] if isinstance(entity, CommentRecord) else entity or items[pk]
+def hits(work: Work, pks: Sequence[int], terms: Sequence[Term]) -> Iterator[Hit]:
+    found: dict[int, Any] = {}
+    for kind in FOUND_AS:
+        if missing := [pk for pk in pks if pk not in found]:
+            found |= {each.pk: each for each in work.ledger.find(kind, one_of("pk", missing))}
+    commented = {each.item for each in found.values() if isinstance(each, CommentRecord)}
+    items = {each.pk: each for each in work.show.briefs(commented - found.keys())} | found
+    for entity in map(found.__getitem__, pks):
+        about = items[entity.item] if isinstance(entity, CommentRecord) else entity
+        body = searched_body(entity) if isinstance(entity, ItemText) else entity.searchable().body
         yield Hit(
-            kind=kind,  # type: ignore[arg-type]
-            id=getattr(about, "key", None) or about.uuid,
-            title=getattr(about, "title", None) or about.label,
+            kind=entity.KIND,
+            id=getattr(about, "key", None) or entity.uuid,
+            title=getattr(about, "title", None) or entity.label,
             status=getattr(about, "status", None),
-            snippet=snippet(entity.searchable().body if entity else searched_body(items[pk]), terms),
+            snippet=snippet(body, terms),
         )

@@ -18,23 +18,21 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR, insert
 
 from todo_engine.domain.query import Groups, Matches
-from todo_engine.domain.words import SearchText
+from todo_engine.domain.words import Words
 from todo_engine.store.sql.columns import Number
 from todo_engine.store.sql.statements import TENANT
-from todo_engine.store.sql.text_search import TextSearch
+from todo_engine.store.sql.text_search import Bound, TextSearch
 
 SCHEMA = "todo_engine"
 # Every search reads the index's whole list of pending rows, so writers keep it short.
 SHORT_PENDING_LIST = "SET LOCAL gin_pending_list_limit = '256kB'"
 LONG_PENDING_LIST = "SET LOCAL gin_pending_list_limit = '8MB'"
 INDEX_ROWS = f"""
-    INSERT INTO {SCHEMA}.search (enterprise, pk, kind, words)
-    SELECT enterprise, pk, kind, words::tsvector
-    FROM unnest(%b::bigint[], %b::bigint[], %b::text[], %b::text[]) AS given (enterprise, pk, kind, words)
+    INSERT INTO {SCHEMA}.search (enterprise, pk, words)
+    SELECT enterprise, pk, words::tsvector
+    FROM unnest(%b::bigint[], %b::bigint[], %b::text[]) AS given (enterprise, pk, words)
 """
-SEARCH = table(
-    "search", column("enterprise"), column("pk", Number), column("kind"), column("words"), schema=SCHEMA
-)
+SEARCH = table("search", column("enterprise"), column("pk", Number), column("words"), schema=SCHEMA)
 
 
 def _tsquery(query: BindParameter[Any]) -> ColumnElement[Any]:
@@ -60,7 +58,7 @@ def _indexed(query: BindParameter[Any]) -> list[ColumnElement[bool]]:
 
 class PostgresTextSearch(TextSearch):
     ddl = (
-        f"CREATE TABLE {SCHEMA}.search (enterprise bigint, pk bigint, kind text NOT NULL, "
+        f"CREATE TABLE {SCHEMA}.search (enterprise bigint, pk bigint, "
         "words tsvector NOT NULL, PRIMARY KEY (enterprise, pk))",
         f"CREATE INDEX search_by_word ON {SCHEMA}.search USING gin (words)",
         f"ALTER TABLE {SCHEMA}.search ALTER enterprise SET (n_distinct = 1)",
@@ -70,16 +68,14 @@ class PostgresTextSearch(TextSearch):
     def __init__(self) -> None:
         super().__init__()
         words = cast(bindparam("text", type_=Text), TSVECTOR)
-        row = insert(SEARCH).values(
-            enterprise=TENANT, pk=bindparam("entity"), kind=bindparam("of"), words=words
-        )
+        row = insert(SEARCH).values(enterprise=TENANT, pk=bindparam("entity"), words=words)
         self.write = row.on_conflict_do_update(
             index_elements=["enterprise", "pk"], set_={"words": row.excluded.words}
         )
 
-    def row(self, enterprise: int, pk: int, text: SearchText) -> dict[str, Any]:
-        vector = f"'{enterprise}_" + f"' '{enterprise}_".join(text.words) + "'"
-        return {"tenant": enterprise, "entity": pk, "of": text.kind, "text": vector}
+    def row(self, enterprise: int, pk: int, words: Words) -> dict[str, Any]:
+        vector = f"'{enterprise}_" + f"' '{enterprise}_".join(words) + "'"
+        return {"tenant": enterprise, "entity": pk, "text": vector}
 
     def query(self, enterprise: int, condition: Matches, *, by_row: bool) -> str:
         def all_of(groups: Groups) -> str:
@@ -100,9 +96,8 @@ class PostgresTextSearch(TextSearch):
             return row.correlate_except(SEARCH).scalar_subquery().is_not(None)
         return pk.in_(select(SEARCH.c.pk).where(*_indexed(query)))
 
-    def newest(self, limit: int, *, by_row: bool, in_order: bool) -> Select[Any]:
+    def newest(self, limit: int, low: Bound, high: Bound, *, by_row: bool, in_order: bool) -> Select[Any]:
         query: BindParameter[str] = bindparam("query")
         pk = SEARCH.c.pk if by_row else SEARCH.c.pk + literal_column("0")
-        within = pk >= bindparam("low", type_=Number), pk < bindparam("high", type_=Number)
-        found = select(SEARCH.c.pk, SEARCH.c.kind).where(*within, *(_scanned if by_row else _indexed)(query))
+        found = select(SEARCH.c.pk).where(pk >= low, pk < high, *(_scanned if by_row else _indexed)(query))
         return (found.order_by(pk.desc()) if in_order else found).limit(literal_column(str(limit)))

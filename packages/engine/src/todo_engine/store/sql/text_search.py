@@ -2,24 +2,40 @@
 
 An index gathers every match before it can give the first, which is slow for a word that most rows
 have. Reading rows from the newest until enough match is slow for a word that few have. A sample of
-the newest rows tells the two apart.
+the rows tells the two apart.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
-from sqlalchemy import BindParameter, ColumnElement, Executable, Select
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Executable,
+    Select,
+    bindparam,
+    literal_column,
+    select,
+    union_all,
+)
 
 from todo_engine.domain.query import Matches
 from todo_engine.domain.values import DEFAULT_PAGE
-from todo_engine.domain.words import SearchText
+from todo_engine.domain.words import Words
+from todo_engine.store.sql.columns import Number
 
 SAMPLE_HITS = 6
+# The sample is taken in so many places, as the newest rows may all be from one import or project.
+WINDOWS = 4
 # A scan that has gone this many times further than the sample promised gives up.
 SCAN_PATIENCE = 3
+
+Run = Callable[[Executable, dict[str, Any]], list[Any]]
+Bound = ColumnElement[int]
+LOW, HIGH = bindparam("low", type_=Number), bindparam("high", type_=Number)
 
 
 class TextSearch(ABC):
@@ -37,10 +53,10 @@ class TextSearch(ABC):
     join_cost: float
 
     def __init__(self) -> None:
-        self._newest = lru_cache(64)(self.newest)
+        self._newest = lru_cache(64)(partial(self.newest, low=LOW, high=HIGH))
 
     @abstractmethod
-    def row(self, enterprise: int, pk: int, text: SearchText) -> dict[str, Any]: ...
+    def row(self, enterprise: int, pk: int, words: Words) -> dict[str, Any]: ...
 
     @abstractmethod
     def query(self, enterprise: int, condition: Matches, *, by_row: bool) -> str:
@@ -53,8 +69,8 @@ class TextSearch(ABC):
         """The entity `pk` matches."""
 
     @abstractmethod
-    def newest(self, limit: int, *, by_row: bool, in_order: bool) -> Select[Any]:
-        """The pk and kind of the newest matches of `query`, with `low` <= pk < `high`."""
+    def newest(self, limit: int, low: Bound, high: Bound, *, by_row: bool, in_order: bool) -> Select[Any]:
+        """The pks of the newest matches of `query`, with `low` <= pk < `high`."""
 
     def gathers_all(self, condition: Matches) -> bool:
         """Whether the index has to gather every match of this before it gives the first."""
@@ -67,38 +83,36 @@ class TextSearch(ABC):
         return share > math.sqrt(DEFAULT_PAGE * self.join_cost / rows)
 
     def find(
-        self,
-        run: Callable[[Executable, dict[str, Any]], Any],
-        enterprise: int,
-        condition: Matches,
-        limit: int,
-        high: int,
-        *,
-        in_order: bool = True,
-    ) -> list[tuple[int, str]]:
-        def newest(most: int, low: int, *, by_row: bool) -> list[tuple[int, str]]:
-            values = {
-                "query": self.query(enterprise, condition, by_row=by_row),
-                "low": max(low, 0),
-                "high": high,
-            }
-            return [
-                (pk, kind)
-                for pk, kind in run(
-                    self._newest(most, by_row=by_row, in_order=in_order or by_row),
-                    values | {"tenant": enterprise},
-                )
-            ]
+        self, run: Run, enterprise: int, condition: Matches, limit: int, high: int, *, in_order: bool = True
+    ) -> list[int]:
+        def scan(statement: Executable, top: int, rows: float) -> list[int]:
+            query, low = self.query(enterprise, condition, by_row=True), max(top - math.ceil(rows), 0)
+            values = {"query": query, "low": low, "high": top, "stride": high // WINDOWS}
+            return [pk for (pk,) in run(statement, values | {"tenant": enterprise})]
 
         # The share of matching rows at which both ways cost the same.
         even = math.sqrt(limit * (self.scan_cost if in_order else self.unordered_scan_cost) / max(high, 1))
-        if (
-            even < 1 / 2
-            and self.gathers_all(condition)
-            and len(newest(SAMPLE_HITS, high - round(SAMPLE_HITS / even), by_row=True)) == SAMPLE_HITS
-        ):
-            low = high - round(SCAN_PATIENCE * limit / even)
-            found = newest(limit, low, by_row=True)
-            if len(found) == limit or low <= 0:
-                return found
-        return newest(limit, 0, by_row=False)
+        if even < 1 / 2 and self.gathers_all(condition):
+            sample = scan(self._sample, high, SAMPLE_HITS / even / WINDOWS)
+            if len(sample) == SAMPLE_HITS:
+                top, rows = high if in_order else max(sample) + 1, SCAN_PATIENCE * limit / even
+                found = scan(self._newest(limit, by_row=True, in_order=True), top, rows)
+                if len(found) == limit or (top == high and rows >= high):
+                    return found
+        return self._from_index(run, enterprise, condition, limit, high, in_order=in_order)
+
+    def _from_index(
+        self, run: Run, enterprise: int, condition: Matches, limit: int, high: int, *, in_order: bool = True
+    ) -> list[int]:
+        values = {"query": self.query(enterprise, condition, by_row=False), "low": 0, "high": high}
+        statement = self._newest(limit, by_row=False, in_order=in_order)
+        return [pk for (pk,) in run(statement, values | {"tenant": enterprise})]
+
+    @cached_property
+    def _sample(self) -> Executable:
+        steps = (bindparam("stride", type_=Number) * literal_column(str(n)) for n in range(WINDOWS))
+        windows = (
+            self.newest(SAMPLE_HITS, LOW - each, HIGH - each, by_row=True, in_order=True) for each in steps
+        )
+        found = union_all(*(select(each.subquery()) for each in windows)).subquery()
+        return select(found).limit(literal_column(str(SAMPLE_HITS)))

@@ -16,7 +16,7 @@ from todo_engine.domain.errors import NotFoundError
 from todo_engine.domain.items import LinkRecord
 from todo_engine.domain.query import Condition, EachOf, Matches
 from todo_engine.domain.records import Record, evolve, per_class
-from todo_engine.domain.words import SearchText
+from todo_engine.domain.words import Words
 from todo_engine.store.sql.columns import Converted
 from todo_engine.store.sql.compiled import Values
 from todo_engine.store.sql.statements import Statements
@@ -108,13 +108,13 @@ class SqlTransaction:
     def sums(self, kind: type[Record], by: tuple[str, ...], *where: Condition) -> list[tuple[Any, ...]]:
         return [tuple(row) for row in self._run("sums", kind, where, by)]
 
-    def search(self, matches: Matches, limit: int, before: int | None = None) -> list[tuple[int, str]]:
+    def search(self, matches: Matches, limit: int, before: int | None = None) -> list[int]:
         high = self.enterprise.last_pk + 1 if before is None else before
         return self._statements.text_search.find(self._execute, self.tenant, matches, limit, high)
 
-    def some_matches(self, matches: Matches, limit: int) -> dict[int, str]:
+    def some_matches(self, matches: Matches, limit: int) -> list[int]:
         high, search = self.enterprise.last_pk + 1, self._statements.text_search
-        return dict(search.find(self._execute, self.tenant, matches, limit, high, in_order=False))
+        return search.find(self._execute, self.tenant, matches, limit, high, in_order=False)
 
     def suited(self, matches: Matches, some: Collection[int]) -> Matches:
         return matches._replace(by_row=self._statements.text_search.is_dense(some, self.enterprise.last_pk))
@@ -168,7 +168,7 @@ class SqlTransaction:
     def delete(self, kind: type[Record], *where: Condition) -> None:
         self._run("delete", kind, where)
 
-    def index(self, texts: Mapping[int, SearchText], *, are_new: bool = False) -> None:
+    def index(self, texts: Mapping[int, Words], *, are_new: bool = False) -> None:
         search = self._statements.text_search
         rows = [search.row(self.tenant, pk, text) for pk, text in texts.items()]
         if are_new and self._is_bulk(rows):

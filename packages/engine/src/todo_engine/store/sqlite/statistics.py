@@ -7,6 +7,8 @@ scan the whole tenant. With measured ones, a plan would depend on when they were
 from sqlalchemy import Connection
 
 ROWS = 1_000_000
+# The indexes of these alone must win over those of all items, in which they may come last.
+WORKABLE_ROWS = 100_000
 # How many values a column has in such a store. Any other is taken to be nearly unique.
 DISTINCT_VALUES = {
     **dict.fromkeys(("enterprise", "level"), 1),
@@ -22,15 +24,16 @@ def write_statistics(connection: Connection) -> None:
     # Analysing the schema table creates the statistics table, and afterwards reloads it.
     connection.exec_driver_sql("ANALYZE sqlite_master")
     indexes = connection.exec_driver_sql(
-        """SELECT tables.name, indexes.name, indexes."unique", group_concat(columns.name)
+        """SELECT tables.name, indexes.name, indexes."unique", group_concat(columns.name),
+            (SELECT sql FROM sqlite_master WHERE name = indexes.name)
         FROM sqlite_master AS tables, pragma_index_list(tables.name) AS indexes,
             pragma_index_info(indexes.name) AS columns
         WHERE tables.type = 'table' AND 'enterprise' IN (SELECT name FROM pragma_table_info(tables.name))
         GROUP BY indexes.name"""
     )
-    for table, index, is_unique, columns in indexes.all():
+    for table, index, is_unique, columns, definition in indexes.all():
         # The number of rows, and then how many share each longer prefix of the index.
-        rows = [ROWS]
+        rows = [WORKABLE_ROWS if "workable" in (definition or "") else ROWS]
         for column in columns.split(","):
             rows.append(max(1, rows[-1] // DISTINCT_VALUES.get(column, NEARLY_UNIQUE)))
         statistic = " ".join(map(str, [*rows[:-1], 1] if is_unique else rows))

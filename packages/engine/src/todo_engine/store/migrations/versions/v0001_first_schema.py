@@ -406,13 +406,14 @@ def upgrade() -> None:
     index("origin", "origin_by_item", "enterprise item")
     if schema():
         op.execute(
-            "CREATE TABLE todo_engine.search (enterprise bigint, pk bigint, kind text NOT NULL, "
+            "CREATE TABLE todo_engine.search (enterprise bigint, pk bigint, "
             "words tsvector NOT NULL, PRIMARY KEY (enterprise, pk))"
         )
         op.execute("CREATE INDEX search_by_word ON todo_engine.search USING gin (words)")
         op.execute("ALTER TABLE todo_engine.search ALTER enterprise SET (n_distinct = 1)")
     else:
         op.execute(
-            'CREATE VIRTUAL TABLE search USING fts5(words, kind UNINDEXED, tokenize = "ascii '
+            'CREATE VIRTUAL TABLE search USING fts5(words, tokenize = "ascii '
             "tokenchars '_'\", detail = none, columnsize = 0)"
         )
+        op.execute("CREATE VIRTUAL TABLE search_word USING fts5vocab(search, instance)")
