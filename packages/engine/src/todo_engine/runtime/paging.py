@@ -2,6 +2,8 @@
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
 from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_type_hints
 
 import msgspec
@@ -11,7 +13,7 @@ from todo_engine.domain.errors import InvalidError
 from todo_engine.domain.query import After, Compare, Condition, equal
 from todo_engine.domain.records import Record, per_class
 from todo_engine.domain.values import DEFAULT_PAGE, EXACT_TOTAL, LARGEST_PAGE
-from todo_engine.runtime.arguments import LARGEST_NUMBER, read_text
+from todo_engine.runtime.arguments import LARGEST_NUMBER, moment, read_text
 from todo_engine.runtime.definition import ReadCall
 from todo_engine.runtime.ledger import Ledger
 
@@ -95,8 +97,13 @@ def read_page(
     )
 
 
+def _mark(kind: type[Record], order: tuple[str, ...]) -> str:
+    """Tells lists apart whose cursors would otherwise fit each other, and skip rows."""
+    return f"{kind.KIND} {order[0]}"
+
+
 def _cursor(record: Record, order: tuple[str, ...]) -> str:
-    values = [order[0], *(getattr(record, field.lstrip("-")) for field in order)]
+    values = [_mark(type(record), order), *(getattr(record, field.lstrip("-")) for field in order)]
     return urlsafe_b64encode(msgspec.json.encode(values)).decode().rstrip("=")
 
 
@@ -107,18 +114,20 @@ def _cursor_type(kind: type[Record], order: tuple[str, ...]) -> Any:
 
 
 def _position(cursor: str, kind: type[Record], order: tuple[str, ...]) -> tuple[Any, ...]:
-    try:
-        sorted_by, *values = msgspec.json.decode(
-            urlsafe_b64decode(cursor + "=="), type=_cursor_type(kind, order)
-        )
-        for value in values:
-            if isinstance(value, str):
-                read_text(value, "cursor")
-        if sorted_by == order[0] and all(abs(v) <= LARGEST_NUMBER for v in values if isinstance(v, int)):
-            return tuple(values)
-    except ValueError:
-        pass
+    with suppress(ValueError, OverflowError, InvalidError):
+        mark, *values = msgspec.json.decode(urlsafe_b64decode(cursor + "=="), type=_cursor_type(kind, order))
+        if mark == _mark(kind, order):
+            return tuple(map(_storable, values))
     raise InvalidError(
         "The cursor does not belong to this list.",
         "Pass next_cursor unchanged, with the same sort, or leave it out to start again.",
     )
+
+
+def _storable(value: Any) -> Any:
+    """A cursor comes from the caller, so its values need the checks that arguments get."""
+    if isinstance(value, int) and abs(value) > LARGEST_NUMBER:
+        raise OverflowError
+    if isinstance(value, datetime):
+        return moment(value)
+    return read_text(value, "cursor") if isinstance(value, str) else value
