@@ -45,6 +45,12 @@ def faults(session):
 
 
 @nox.session
+def soak(session):
+    """Ten minutes of mixed load from 50 clients on each store, with the server's memory watched."""
+    session.run("python", "-m", "tests.faults.soak", *session.posargs)
+
+
+@nox.session
 def schemathesis(session):
     """Fuzz the REST API against its OpenAPI document."""
     session.run(

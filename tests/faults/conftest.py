@@ -12,6 +12,11 @@ __all__ = ["cluster"]
 
 
 @pytest.fixture
+def cluster_or_none(request, store_kind):
+    return request.getfixturevalue("cluster") if store_kind == "postgres" else None
+
+
+@pytest.fixture
 def cluster_url(cluster):
     with postgres.database(cluster.url) as url:
         yield url

@@ -3,11 +3,12 @@
 import os
 import sqlite3
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 from tests.support import postgres
 
+STORES = ("sqlite", "postgres")
 # The byte of the -shm file that a writer holds: https://sqlite.org/walformat.html
 WRITE_LOCK = 120
 
@@ -71,6 +72,15 @@ class PostgresDatabase:
         )
         with postgres.connect(self.url) as connection:
             yield lambda: connection.execute(writers).rowcount > 0
+
+
+@contextmanager
+def cluster_for(store):
+    own = (
+        postgres.Cluster(postgres.find_binaries(), postgres.FRAGILE) if store == "postgres" else nullcontext()
+    )
+    with own as cluster:
+        yield cluster
 
 
 @contextmanager

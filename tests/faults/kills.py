@@ -11,15 +11,13 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from tests.faults import next_release
-from tests.faults.databases import empty_database
+from tests.faults.databases import STORES, cluster_for, empty_database
 from tests.faults.writers import RefusedError, Writer, succeeded
 from tests.server.clients import Http, Mcp, Tools
 from tests.server.processes import PATIENCE_SECONDS, PROGRAM, Server, eventually
-from tests.support import postgres
 from tests.support.acme import Acme, open_engine
 from tests.support.stdio_client import ServerEndedError, StdioClient
 from todo_engine.store import migrations
@@ -226,22 +224,13 @@ def report(done):
     print(f"{len(done)} kills, {sum(each.mid_write for each in done)} in a write. Every check passed.")
 
 
-@contextmanager
-def cluster_for(store):
-    own = (
-        postgres.Cluster(postgres.find_binaries(), postgres.FRAGILE) if store == "postgres" else nullcontext()
-    )
-    with own as cluster:
-        yield cluster
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--store", choices=("sqlite", "postgres"), action="append", help="By default, both.")
+    parser.add_argument("--store", choices=STORES, action="append", help="By default, both.")
     parser.add_argument("--kills", type=int, default=200, help="For each store.")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    for store in options.store or ("sqlite", "postgres"):
+    for store in options.store or STORES:
         done = []
         with cluster_for(store) as cluster:
             for kill in itertools.islice(kills(cluster, options.seed), options.kills):

@@ -11,10 +11,9 @@ from tests.support.acme import Acme, open_engine
 from todo_engine import as_json
 
 
-def test_kills_lose_no_acknowledged_write_and_leave_none_half_done(request, store_kind):
-    cluster = request.getfixturevalue("cluster") if store_kind == "postgres" else None
-    victims = ["host", "host", "database", "database", "host"] if cluster else ["host"] * len(SCENES)
-    kills = one_life(cluster, random.Random(1), dict.fromkeys(SCENES, 0.02), iter(victims))
+def test_kills_lose_no_acknowledged_write_and_leave_none_half_done(cluster_or_none):
+    victims = ["host", "host", "database", "database", "host"] if cluster_or_none else ["host"] * len(SCENES)
+    kills = one_life(cluster_or_none, random.Random(1), dict.fromkeys(SCENES, 0.02), iter(victims))
     assert any(each.mid_write for each in kills)
     assert any(each.unanswered for each in kills)
     assert any(each.acknowledged for each in kills)

@@ -28,11 +28,10 @@ def filled(disk):
 
 
 @pytest.fixture
-def url_on_small_disk(request, store_kind, small_disk):
-    if store_kind == "sqlite":
+def url_on_small_disk(cluster_or_none, small_disk):
+    if not (cluster := cluster_or_none):
         yield f"sqlite:///{small_disk}/todo.db"
         return
-    cluster = request.getfixturevalue("cluster")
     postgres.unprivileged(small_disk)
     with postgres.connect(cluster.url) as admin:
         admin.execute(f"CREATE TABLESPACE small LOCATION '{small_disk}'")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from mcp import MCPError
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST
@@ -21,16 +22,19 @@ _CODES = {
 }
 
 logger = logging.getLogger("todo_engine_mcp")
+#: Of the HTTP request that is being served. It ties a line of the log to the request's own.
+request_correlation_id: ContextVar[str | None] = ContextVar("request_correlation_id", default=None)
 
 
 def refusal(error: Exception) -> TodoEngineError:
     """What to tell the client of an exception. What a person needs to see goes to the log."""
+    extra = {"correlation_id": request_correlation_id.get()}
     if not isinstance(error, TodoEngineError):
-        logger.error("A request failed unexpectedly.", exc_info=error)
+        logger.error("A request failed unexpectedly.", exc_info=error, extra=extra)
         return InternalError()
     if isinstance(error, UnauthorizedError):
         # Many IDEs show only the message, and the hint has the command that approves the agent.
-        logger.warning("%s (%s)", error.message, error.hint)
+        logger.warning("%s (%s)", error.message, error.hint, extra=extra)
     return error
 
 

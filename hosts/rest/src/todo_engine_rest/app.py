@@ -8,9 +8,9 @@ from litestar import Litestar, Request, Response
 from litestar.exceptions import HTTPException
 from litestar.plugins import PluginProtocol
 
-from todo_engine import LARGEST_REQUEST, InternalError, InvalidError, TodoEngine, TodoEngineError
+from todo_engine import LARGEST_REQUEST, InvalidError, TodoEngine, TodoEngineError
 from todo_engine_rest.exchange import ASGIApp, Exchange, Message, Reply, problem
-from todo_engine_rest.guards import Handler, logger
+from todo_engine_rest.guards import Handler, logger, unexpected
 from todo_engine_rest.plugin import TodoEnginePlugin
 from todo_engine_rest.routes import no_route, wrong_method
 from todo_engine_rest.settings import ServerSettings
@@ -85,8 +85,7 @@ def _as_problem(request: Request[Any, Any, Any], error: Exception) -> Response[b
         refusal = no_route() if error.status_code == 404 else InvalidError(error.detail)
         reply = problem(refusal, error.status_code, error.headers or {})
     else:
-        logger.error("A request failed unexpectedly.", exc_info=error)
-        reply = problem(InternalError())
+        reply = unexpected(error, request.scope)
     return Response(reply.body, status_code=reply.status, headers=reply.headers, media_type=reply.media_type)
 
 

@@ -15,7 +15,7 @@ from uuid import uuid4
 import msgspec
 
 from todo_engine import ForbiddenError, InternalError, RateLimitedError, TodoEngineError
-from todo_engine_rest.exchange import ASGIApp, Exchange, RefusalError, problem, without_keys
+from todo_engine_rest.exchange import ASGIApp, Exchange, RefusalError, Reply, problem, without_keys
 from todo_engine_rest.metrics import Metrics
 from todo_engine_rest.settings import ServerSettings
 
@@ -36,6 +36,13 @@ request_log = logging.getLogger("todo_engine_rest.requests")
 def correlation_id_of(scope: Mapping[str, Any]) -> str:
     """A request's id as the log may have it. One that has not passed the guards gets a new one."""
     return without_keys(scope[_EXCHANGE].correlation_id) if _EXCHANGE in scope else str(uuid4())
+
+
+def unexpected(error: Exception, scope: Mapping[str, Any]) -> Reply:
+    """Log a bug under its request's id, and give the reply, which tells nothing of it."""
+    name = correlation_id_of(scope)
+    logger.error("Request %s failed unexpectedly.", name, exc_info=error, extra={"correlation_id": name})
+    return problem(InternalError())
 
 
 def _host_name(authority: str) -> str:
@@ -156,8 +163,7 @@ async def _answer(handler: Handler, exchange: Exchange) -> None:
         reply = refusal.reply
     except TodoEngineError as error:
         reply = problem(error)
-    except Exception:
-        logger.exception("Request %s failed unexpectedly.", without_keys(exchange.correlation_id))
-        reply = problem(InternalError())
+    except Exception as error:
+        reply = unexpected(error, exchange.scope)
     if exchange.status is None:
         await exchange.reply(reply)

@@ -7,6 +7,7 @@ import socket
 from todo_engine import InvalidError, UnavailableError
 
 BACKLOG = 2048
+STALL_SECONDS = 60
 WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -18,7 +19,7 @@ def listen(host: str, port: int) -> socket.socket:
     family, _, _, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
     try:
         both = address[0] == "::" and socket.has_dualstack_ipv6()
-        return socket.create_server(address, family=family, backlog=BACKLOG, dualstack_ipv6=both)
+        listener = socket.create_server(address, family=family, backlog=BACKLOG, dualstack_ipv6=both)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise UnavailableError(
@@ -29,6 +30,10 @@ def listen(host: str, port: int) -> socket.socket:
             f"Port {port} on {host} cannot be opened: {os.strerror(error.errno or 0)}.",
             "Choose another --host or --port.",
         ) from None
+    # Connections inherit it. A client that vanishes or stops reading would keep its stream for good.
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, round(STALL_SECONDS * 1000))
+    return listener
 
 
 def url_of(listener: socket.socket) -> str:

@@ -18,6 +18,7 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from todo_engine import TodoEngine, TodoEngineError, UnauthorizedError, UnavailableError
+from todo_engine_mcp.errors import request_correlation_id
 from todo_engine_mcp.http.exchange import Exchange
 from todo_engine_mcp.http.handshake_era import answer_post, session_id_of, version_of
 from todo_engine_mcp.http.sessions import HeaderSessions, StatelessSessions
@@ -86,6 +87,7 @@ class HttpApp:
         if scope["type"] != "http":
             raise ValueError(f"HttpApp serves only HTTP, not {scope['type']}.")
         exchange = Exchange(scope, receive)
+        request_correlation_id.set(exchange.headers.get("x-correlation-id"))
         guarded = self._guarded(exchange, send)
         try:
             response = await self._serve(exchange, guarded)
@@ -171,7 +173,7 @@ class HttpApp:
             with self._running.streams.open():
                 return await call_next(ctx)
             return {"resultType": "complete", "_meta": {SUBSCRIPTION_ID_META_KEY: ctx.request_id}}
-        if correlation_id := exchange.headers.get("x-correlation-id"):
+        if correlation_id := request_correlation_id.get():
             meta: Any = {CORRELATION_ID: correlation_id, **(ctx.meta or {})}
             ctx = replace(ctx, meta=meta)
         result = await call_next(ctx)
