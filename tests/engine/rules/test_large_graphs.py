@@ -44,6 +44,11 @@ def test_a_long_chain_carries_urgency_and_cannot_be_closed(todo, new, update):
         with in_bulk():
             update(ids[-1], priority=priority)
         assert todo.task.next().task.id == expected
+    for priority in ("critical", "low"):
+        update(ids[-1], priority=priority, correlation_id=priority)
+        with in_bulk():
+            todo.change.undo(of_correlation=priority)
+        update(ids[-1], priority=priority)
     with in_bulk(), pytest.raises(ConflictError, match=r"WEB-2 → WEB-251 → .* \(231 more\) → .* → WEB-2\."):
         todo.link.add(id=ids[-1], target=ids[0])
     with in_bulk():

@@ -89,7 +89,8 @@ class Graph:
         if self._reads[upstream] <= STEPS_BEFORE_READING_AHEAD:
             self._fetch(wanted, upstream=upstream)
             return
-        self._reads.clear()
+        # The other direction keeps its count: a walk reads both, and may be going that way.
+        self._reads[upstream] = 0
         self.read_around(self._ledger.store.chain(wanted, upstream=upstream))
 
     def _unread(self, pks: Collection[int], *, upstream: bool) -> list[int]:
