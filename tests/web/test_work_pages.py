@@ -74,8 +74,20 @@ def test_two_people_who_edit_one_text_get_a_conflict_and_keep_their_words(page, 
     expect(page.locator("#toasts")).to_contain_text("Someone has changed the description")
     expect(page.get_by_label("Its description")).to_have_value("Alice's")
     expect(page.locator(".prose").first).to_have_text("Bob's")
+    page.get_by_label("Its description").fill("Both")
     page.get_by_role("button", name="Save mine").click()
-    expect(page.locator(".prose").first).to_have_text("Alice's")
+    expect(page.locator(".prose").first).to_have_text("Both")
+
+
+def test_a_blocker_is_removed_and_a_label_added_meanwhile_stays(page, todo):
+    todo.task.create(title="Ship", labels=["old"], depends_on=[todo.task.create(title="Pay").id])
+    page.goto("/items/WEB-2")
+    page.locator("[name=labels]").fill("mine")
+    todo.task.update(id="WEB-2", add_labels=["theirs"])
+    page.keyboard.press("Enter")
+    expect(page.locator("[name=labels]")).to_have_value("theirs, mine")
+    page.get_by_label("Stop waiting on WEB-1").click()
+    expect(page.locator("#blockers")).not_to_contain_text("Pay")
 
 
 def test_every_field_of_an_item_is_set_and_cleared_by_its_form(http, todo):
@@ -85,7 +97,9 @@ def test_every_field_of_an_item_is_set_and_cleared_by_its_form(http, todo):
     assert http.post("/items/WEB-2", data=values).status_code == 303
     item = todo.task.get(id="WEB-2")
     assert (item.assignee, item.points, item.parent, item.labels) == ("bob", 3, "WEB-1", ("a", "b"))
-    assert http.post("/items/WEB-2", data=dict.fromkeys(values, "")).status_code == 303
+    assert (
+        http.post("/items/WEB-2", data=dict.fromkeys(values, "") | {"was_labels": "a, b"}).status_code == 303
+    )
     item = todo.task.get(id="WEB-2")
     assert not any(getattr(item, name) for name in values)
     for edit, blocked in (("add", True), ("remove", False)):

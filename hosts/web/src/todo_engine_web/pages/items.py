@@ -55,7 +55,10 @@ def update(visit: Visit, id: str) -> Reply:
     fields = form.only(*PROPERTIES) | _overrides(visit)
     fields |= {name: form.all(name) for name in CRITERIA_EDITS if form.all(name)}
     if "labels" in form:
-        fields["labels"] = [name for each in form["labels"].split(",") if (name := each.strip())]
+        # One at a time, so that a label which someone has added meanwhile stays.
+        old, new = _labels(form["was_labels"]), _labels(form["labels"])
+        fields["add_labels"] = [each for each in new if each not in old]
+        fields["remove_labels"] = [each for each in old if each not in new]
     visit.todo.work_item.update(id=id, **fields)
     return visit.back()
 
@@ -120,6 +123,10 @@ def undo(visit: Visit) -> Reply:
         "change_undo", which | ({"cursors": cursors} if (cursors := visit.form.all("cursor")) else {})
     )
     return visit.back("Undone.")
+
+
+def _labels(text: str) -> list[str]:
+    return [name for each in text.split(",") if (name := each.strip())]
 
 
 def _overrides(visit: Visit) -> dict[str, Any]:

@@ -32,7 +32,8 @@ const app = (() => {
     const key = (node) => node.nodeName + (node.getAttribute?.("id") ?? "");
     const spare = Map.groupBy(old.childNodes, key);
     const pairs = [...fresh.childNodes].map((node) => [spare.get(key(node))?.shift(), node]);
-    for (const nodes of spare.values()) nodes.forEach((node) => node.remove());
+    // Not node.remove(), which a form's field of that name hides.
+    for (const nodes of spare.values()) nodes.forEach((node) => old.removeChild(node));
     pairs.forEach(([kept, node], place) => {
       if (old.childNodes[place] !== (kept ?? node)) old.insertBefore(kept ?? node, old.childNodes[place] ?? null);
       if (kept) morph(kept, node);
@@ -96,7 +97,12 @@ const app = (() => {
     const text = (await response?.text()) ?? "";
     const isPage = response?.headers.get("content-type")?.startsWith("text/html") && text.includes('id="main"');
     if (!response?.ok && !isPage) {
-      refused(problemIn(text), form, (field) => (body.set(field, "true"), post(url, fields instanceof FormData ? body : Object.fromEntries(body), form)));
+      refused(problemIn(text), form, (field) => {
+        // The text may have been changed since it was refused.
+        if (field === "overwrite") new FormData(form).forEach((value, name) => body.set(name, value));
+        body.set(field, "true");
+        post(url, fields instanceof FormData ? body : Object.fromEntries(body), form);
+      });
       return false;
     }
     form?.closest("dialog")?.close();
