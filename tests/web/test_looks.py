@@ -95,3 +95,11 @@ def test_long_text_makes_no_page_wider_than_a_phone(page_as, todo):
     for path in (*views, "/", "/inbox", "/live", "/admin/members", "/items/WEB-2", f"/sprints/{sprint.id}"):
         assert page.goto(path).ok, path
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], path
+
+
+def test_a_later_page_of_a_gantt_chart_begins_at_its_own_rows(http, todo):
+    steps = [{"ref": str(n), "title": "Step", "depends_on": [str(n - 1)] if n else []} for n in range(60)]
+    todo.plan.apply(items=steps)
+    first, later = (http.get(f"/projects/WEB/gantt?offset={offset}").text for offset in (0, 50))
+    assert (">Today<" in first, ">Today<" in later) == (True, False)
+    assert int(re.search(r'<rect class="critical" x="(\d+)"', later)[1]) < 100

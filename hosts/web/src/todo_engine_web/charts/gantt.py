@@ -68,13 +68,17 @@ class _Calendar:
         return (self.first + timedelta(n) for n in range(start, self.days, step))
 
 
-def lay_out(schedule: Schedule, today: date, milestones: Sequence[tuple[str, date]]) -> Gantt:
+def lay_out(
+    schedule: Schedule, today: date, milestones: Sequence[tuple[str, date]], *, is_later_page: bool
+) -> Gantt:
     """`schedule` has at least one item."""
-    end = max(today, *(item.finish_date for item in schedule.items))
+    # A later page of a long schedule begins with its own rows, or they would all be out of sight.
+    start = max(today, min(item.start_date for item in schedule.items)) if is_later_page else today
+    end = max(start, *(item.finish_date for item in schedule.items))
     near = [
-        (name, day) for name, day in milestones if today - day <= MARGIN_BEFORE and day - end <= MARGIN_AFTER
+        (name, day) for name, day in milestones if start - day <= MARGIN_BEFORE and day - end <= MARGIN_AFTER
     ]
-    days = [today, end, *(day for _, day in near)]
+    days = [start, end, *(day for _, day in near)]
     calendar = _calendar(min(days), max(days))
     bars = {
         item.id: _bar(item, depth, place, calendar)

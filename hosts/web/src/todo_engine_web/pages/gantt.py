@@ -38,7 +38,9 @@ def gantt(visit: Visit, key: str) -> Reply:
     milestones = [
         (each.name, each.due_date) for each in plan.milestones if each.due_date and each.status in OPEN
     ]
-    chart = lay_out(schedule, datetime.now(UTC).date(), milestones) if schedule and schedule.items else None
+    offset, chart = int(visit.query["offset"]) if visit.query["offset"].isdecimal() else 0, None
+    if schedule and schedule.items:
+        chart = lay_out(schedule, datetime.now(UTC).date(), milestones, is_later_page=offset > 0)
     return visit.render(
         "gantt.html",
         project=project,
@@ -48,7 +50,7 @@ def gantt(visit: Visit, key: str) -> Reply:
         schedule=schedule,
         too_large=too_large,
         chart=chart,
-        offset=int(visit.query["offset"]) if visit.query["offset"].isdecimal() else 0,
+        offset=offset,
         rows=ROWS,
     )
 
