@@ -53,12 +53,12 @@ class Reader(ExitStack):
         Path("~/.curlrc").expanduser().write_text('fail\nsilent\nshow-error\nnoproxy = "*"\n')
 
     def take(self, *languages):
-        """The next block, with the reader's own values in it."""
         block = self.unread.pop(0)
         assert block.language in languages
         return block
 
     def text(self, language):
+        """The next block, with the reader's own values in it."""
         return self._filled_in(self.take(language).text)
 
     def _filled_in(self, text):

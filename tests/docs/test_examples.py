@@ -162,9 +162,9 @@ def test_joining_a_team(reader, team, todo):
     assert os.environ["URL"] in Path(".cursor/mcp.json").read_text()
 
 
+@pytest.mark.skipif(not shutil.which("curl") and os.environ.get("CI") != "true", reason="Install curl.")
 @follows("rest.md#rest-api", "rest.md#imports-and-exports")
 def test_curl(reader, team, todo):
-    assert shutil.which("curl"), "Install curl."
     created, listed, completed = map(json.loads, reader.shell())
     assert [each["id"] for each in listed["items"]] == [created["id"]]
     assert completed["task"]["status"] == "done"

@@ -13,6 +13,7 @@ from tests.mcp_host.conftest import anyio_backend, connect
 from todo_engine import CATALOG, GROUPS, RESOURCES, TodoEngineError
 from todo_engine.runtime.settings import VARIABLES
 from todo_engine_cli.dispatch import COMMANDS
+from todo_engine_rest.openapi import document
 
 __all__ = ["anyio_backend", "cli", "connect"]
 
@@ -90,6 +91,14 @@ def test_every_command_and_option_is_in_the_help(cli):
             allowed = options_of(*command) if command else anywhere
             unknown |= {(page, span, each) for each in OPTION.findall(span) if each not in allowed}
     assert unknown == set()
+
+
+def test_every_route_is_in_the_openapi_document():
+    served = {(method.upper(), path) for path, methods in document("")["paths"].items() for method in methods}
+    pattern = re.compile(r"(GET|POST|PUT|PATCH|DELETE) (/[^?\s]*)")
+    named = {match for span in PAGES["rest.md"].spans for match in pattern.findall(span)}
+    assert ("POST", "/initialize") in named
+    assert named - served == set()
 
 
 def test_the_table_of_commands_is_whole():

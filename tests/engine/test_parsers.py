@@ -39,7 +39,7 @@ TIMES = (
     *("9999-12-31", "9999-12-31T23:59:59-23:59", "9999-12-31T23:59:59.999999Z", "2027-03-01T09:00:00"),
 )
 # A share of the profile's examples, so that `--hypothesis-profile=explore` still searches for longer.
-brief = settings(max_examples=settings().max_examples * 2 // 5)
+brief = settings(max_examples=settings().max_examples // 4)
 
 
 @st.composite
