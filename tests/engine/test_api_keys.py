@@ -154,3 +154,11 @@ def test_calls_with_a_key_renew_the_claims_that_it_took(engine, todo, clock):
         clock.advance(minutes=40)
         engine.authenticate(key).project.get()
     assert todo.task.next().task is None
+
+
+def test_only_an_admin_finds_keys_in_the_journal(acme):
+    admin, bob = acme.connect(scope=None), acme.connect("bob", scope=None)
+    admin.api_key.create(name="deploy", correlation_id="keys")
+    assert [each.new["name"] for each in admin.change.list(of_correlation="keys").items] == ["deploy"]
+    assert bob.change.list(of_correlation="keys").total == 0
+    assert "api_key" not in {each.entity for each in bob.change.list(limit=100).items}

@@ -70,8 +70,11 @@ class Changes(Group):
         if id is not None:
             where.append(equal("item", work.item(id, or_deleted=True).pk))
         where += _made_in(work, of_correlation, of_session)
-        if not (id or of_correlation or of_session):
-            where += _in_scope(work)
+        scope = [] if id or of_correlation or of_session else _in_scope(work)
+        # Only such an admin may list others' keys. Their entries are in no project.
+        where += (
+            scope if scope or work.identity.is_full_admin else [Compare("entity", "!=", ApiKeyRecord.KIND)]
+        )
         if actor is not None:
             member = work.member(actor)
             by = equal("actor", member.pk)
