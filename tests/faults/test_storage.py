@@ -2,15 +2,21 @@
 
 import os
 import random
+import tempfile
 from contextlib import contextmanager, suppress
 
+import httpx
 import pytest
 from sqlalchemy import make_url
 
+from tests.rest.client import RouteClient
+from tests.rest.serving import serving
 from tests.support import postgres
 from tests.support.acme import Acme, open_engine
+from tests.support.backlogs import BEADS
 from tests.support.consistency import assert_consistent
 from todo_engine import UnavailableError
+from todo_engine_rest import create_app
 
 PAGE = 4096
 
@@ -52,6 +58,34 @@ def test_a_full_disk_refuses_writes_whole_until_there_is_room(url_on_small_disk,
             assert todo.task.list().total == 1
         assert todo.plan.apply(items=plan).created == 100
         assert_consistent(engine, "acme")
+
+
+def test_a_full_disk_is_named_when_a_file_is_opened_or_copied_there(small_disk, file):
+    use_once(url := f"sqlite:///{small_disk}/todo.db")
+    with open_engine(url) as engine, open_engine(f"sqlite:///{file}") as elsewhere:
+        with filled(small_disk):
+            with pytest.raises(UnavailableError, match="the disk is full"):
+                engine.ping()
+            with pytest.raises(UnavailableError, match=r"too full for a copy at .*copy\.db"):
+                elsewhere.backup(small_disk / "copy.db")
+        elsewhere.backup(small_disk / "copy.db")
+        assert Acme(engine, "acme").connect().task.create(title="After").id == "WEB-2"
+
+
+@pytest.mark.parametrize("store_kind", ["sqlite"])
+def test_a_server_says_when_it_has_no_room_for_an_import_or_an_export(engine, todo, small_disk, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(small_disk))
+    with serving(create_app(engine)) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
+        api = RouteClient(http, todo.api_key.create().key, client=None)
+
+        def transfers():
+            upload = api.request("POST", "/imports?filename=issues.jsonl&project=WEB", content=BEADS)
+            return upload, api.request("GET", "/export")
+
+        with filled(small_disk):
+            refusals = [(each.status_code, each.json()["message"]) for each in transfers()]
+        assert refusals == [(503, "The server's disk is full.")] * 2
+        assert [each.status_code for each in transfers()] == [200, 200]
 
 
 @contextmanager

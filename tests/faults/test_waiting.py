@@ -17,6 +17,7 @@ from tests.support.backlogs import BEADS
 from tests.support.consistency import assert_consistent
 from todo_engine import EngineContainer, TodoEngine, UnavailableError
 from todo_engine.store.postgres import store as postgres_store
+from todo_engine.store.sql import patience
 from todo_engine_importers import import_path
 
 # If each of these took a whole timeout of its own, they would outlast the tests' patience.
@@ -40,7 +41,10 @@ def refusals_of_a_queue(call):
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def test_all_who_queue_behind_an_open_transaction_are_told_and_write_once_it_ends(acme, todo, shared_url):
+def test_all_who_queue_behind_an_open_transaction_are_told_and_write_once_it_ends(
+    acme, todo, shared_url, monkeypatch
+):
+    monkeypatch.setattr(patience, "BRIEF_SECONDS", 0.002)
     with open_engine(shared_url, lock_timeout_seconds=0.5) as engine:
         other = Acme(engine, acme.slug).connect()
         with todo.transaction():
@@ -51,17 +55,29 @@ def test_all_who_queue_behind_an_open_transaction_are_told_and_write_once_it_end
         assert other.task.create(title="After").id == "WEB-2"
 
 
-def test_after_a_refusal_and_a_success_a_writer_waits_again(acme, todo, shared_url):
-    with open_engine(shared_url, lock_timeout_seconds=1) as engine, ThreadPoolExecutor(1) as pool:
-        other = Acme(engine, acme.slug).connect()
-        with todo.transaction(), pytest.raises(UnavailableError):
-            pool.submit(other.task.create, title="Refused").result()
-        other.task.create(title="First")
+def test_writers_wait_briefly_after_a_refusal_and_in_full_once_the_lock_moves_or_time_passes(monkeypatch):
+    now, brief = 100, patience.BRIEF_SECONDS
+    monkeypatch.setattr(patience, "monotonic", lambda: now)
+    lock = patience.Patience(30)
+
+    def waits(meanwhile=lambda: None):
+        tried = []
+        assert not lock.wait(lambda seconds: tried.append(seconds) or meanwhile())
+        return tried
+
+    assert [waits(), waits(), waits(lock.got_the_lock), waits()] == [[30], [brief], [brief, 30], [brief]]
+    now += patience.JAM_SECONDS
+    assert waits() == [30]
+
+
+def test_a_writer_can_wait_on_after_a_brief_try(acme, todo, monkeypatch):
+    monkeypatch.setattr(patience.Patience, "wait", lambda _, attempt: attempt(0.01) or attempt(30))
+    with ThreadPoolExecutor(1) as pool:
         with todo.transaction():
-            waiting = pool.submit(other.task.create, title="Second")
+            waiting = pool.submit(acme.connect("bob").task.create, title="In its turn")
             with pytest.raises(TimeoutError):
-                waiting.result(0.1)
-        assert waiting.result().id == "WEB-2"
+                waiting.result(0.2)
+        assert waiting.result().id == "WEB-1"
 
 
 @pytest.mark.parametrize("store_kind", ["postgres"])

@@ -58,11 +58,11 @@ def unprivileged(folder):
 class Cluster:
     """A cluster in a temporary folder. Its postmaster is our child, so that a killed one is reaped."""
 
-    def __init__(self, binaries, settings=(), within=None):
+    def __init__(self, binaries, settings=()):
         self.binaries = binaries
         self.settings = settings
         self.port = free_port()
-        self.folder = Path(tempfile.mkdtemp(prefix="todo-engine-pg-", dir=within))
+        self.folder = Path(tempfile.mkdtemp(prefix="todo-engine-pg-"))
         self.data = self.folder / "data"
         password = uuid.uuid4().hex
         self.url = f"postgresql://postgres:{password}@127.0.0.1:{self.port}/postgres"

@@ -1,5 +1,6 @@
 """What every request passes: the Host and Origin checks, the rate limit, the log and the metrics."""
 
+import errno
 import logging
 import re
 from collections import OrderedDict
@@ -14,7 +15,7 @@ from uuid import uuid4
 
 import msgspec
 
-from todo_engine import ForbiddenError, InternalError, RateLimitedError, TodoEngineError
+from todo_engine import ForbiddenError, InternalError, RateLimitedError, TodoEngineError, UnavailableError
 from todo_engine_rest.exchange import ASGIApp, Exchange, RefusalError, Reply, problem, without_keys
 from todo_engine_rest.metrics import Metrics
 from todo_engine_rest.settings import ServerSettings
@@ -39,9 +40,12 @@ def correlation_id_of(scope: Mapping[str, Any]) -> str:
 
 
 def unexpected(error: Exception, scope: Mapping[str, Any]) -> Reply:
-    """Log a bug under its request's id, and give the reply, which tells nothing of it."""
+    """Log a failure under its request's id, and give the reply, which tells nothing of a bug."""
     name = correlation_id_of(scope)
     logger.error("Request %s failed unexpectedly.", name, exc_info=error, extra={"correlation_id": name})
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        hint = "Imports and exports pass through its temporary folder. Try again once that has room."
+        return problem(UnavailableError("The server's disk is full.", hint))
     return problem(InternalError())
 
 

@@ -100,6 +100,8 @@ class Gate:
             yield
         except exc.DBAPIError as error:
             self._is_silent = is_silence(error)
+            # A dropped connection is tried again, which would only add another wait.
+            error.connection_invalidated &= not self._is_silent
             raise
         else:
             self._is_silent = False

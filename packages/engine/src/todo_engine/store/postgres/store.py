@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from threading import Event, Semaphore
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ from todo_engine.store.postgres.statements import PostgresStatements
 from todo_engine.store.postgres.text_search import SCHEMA, SHORT_PENDING_LIST
 from todo_engine.store.sql.compiled import OWNED
 from todo_engine.store.sql.patience import Patience
-from todo_engine.store.sql.store import FULL_HINT, LOCKED_HINT, Mode, SqlStore
+from todo_engine.store.sql.store import FULL_HINT, LOCKED_HINT, Mode, SqlStore, savepoint
 from todo_engine.store.sql.transaction import SqlTransaction
 
 CONNECT_TIMEOUT_SECONDS = 5
@@ -162,17 +162,27 @@ class PostgresStore(SqlStore):
         # It is sent on commit, and dropped on rollback.
         connection.exec_driver_sql(notify(transaction.tenant))
         patience = self._writers_of(transaction.tenant).patience
-        seconds = patience.seconds
+        if not patience.wait(partial(self._try_lock, connection, transaction)):
+            raise self._locked()
+        # Inside a longer transaction, it may have held the lock all along.
+        if self._outer is None:
+            patience.got_the_lock()
+
+    def _try_lock(self, connection: Connection, transaction: SqlTransaction, seconds: float) -> bool:
         try:
-            if self._outer is None and seconds == self._lock_timeout:
+            if seconds < self._lock_timeout:
+                # A longer try may follow, so this one's failure must not end the transaction.
+                with savepoint(connection):
+                    self._lock_within(seconds, connection, transaction)
+            elif self._outer is None:
                 transaction.lock()
             else:
                 self._lock_within(seconds, connection, transaction)
         except exc.DBAPIError as error:
-            if _state_of(error) == LOCK_NOT_AVAILABLE:
-                patience.ran_out()
-            raise
-        patience.was_rewarded()
+            if _state_of(error) != LOCK_NOT_AVAILABLE:
+                raise
+            return False
+        return True
 
     def _lock_within(self, seconds: float, connection: Connection, transaction: SqlTransaction) -> None:
         connection.exec_driver_sql(SHORT_PENDING_LIST)
@@ -212,8 +222,7 @@ class PostgresStore(SqlStore):
             yield
             return
         queue, patience = self._writers_of(enterprise)
-        if not queue.acquire(timeout=patience.seconds):
-            patience.ran_out()
+        if not patience.wait(lambda seconds: queue.acquire(timeout=seconds)):
             raise self._locked()
         try:
             yield

@@ -26,7 +26,20 @@ from todo_engine.store.sql.transaction import SqlDirectory, SqlTransaction
 Mode = Literal["read", "write", "aside", "exclusive"]
 DATABASE_FAILURES = (exc.DBAPIError, exc.TimeoutError, exc.PendingRollbackError)
 LOCKED_HINT = "Nothing was written. Try again: an import may be running, or a transaction was left open."
-FULL_HINT = "Free some space on the database's disk, then try again."
+FULL_HINT = "Free some space on that disk, then try again."
+
+
+@contextmanager
+def savepoint(connection: Connection) -> Iterator[None]:
+    connection.exec_driver_sql("SAVEPOINT todo_engine")
+    try:
+        yield
+    except BaseException:
+        with suppress(exc.SQLAlchemyError):
+            connection.exec_driver_sql("ROLLBACK TO SAVEPOINT todo_engine")
+            connection.exec_driver_sql("RELEASE SAVEPOINT todo_engine")
+        raise
+    connection.exec_driver_sql("RELEASE SAVEPOINT todo_engine")
 
 
 class SqlStore(ProjectStore):
@@ -214,15 +227,8 @@ class SqlStore(ProjectStore):
         with self._outer_turn:
             if connection.closed:
                 raise InvalidError("The transaction has ended.", "Make the call inside its `with` block.")
-            connection.exec_driver_sql("SAVEPOINT todo_engine")
-            try:
+            with savepoint(connection):
                 yield connection
-            except BaseException:
-                with suppress(exc.SQLAlchemyError):
-                    connection.exec_driver_sql("ROLLBACK TO SAVEPOINT todo_engine")
-                    connection.exec_driver_sql("RELEASE SAVEPOINT todo_engine")
-                raise
-            connection.exec_driver_sql("RELEASE SAVEPOINT todo_engine")
 
     def prepare(self) -> None:
         if self._prepared:

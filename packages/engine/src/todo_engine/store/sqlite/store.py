@@ -2,13 +2,14 @@
 
 import logging
 import os
+import shutil
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import cast
 
@@ -31,11 +32,11 @@ ASIDE_RETRY_SECONDS = 0.01
 # Or the log would stay as large as the largest import.
 LARGEST_IDLE_LOG = 64 * 1024 * 1024
 WATCH_SECONDS = 0.05
+LEAST_FREE_BYTES = 64 * 1024
 DAMAGED = "is damaged", "Check TODO_ENGINE_DATABASE_URL. If it names the right file, restore a backup."
 TROUBLES = {
     sqlite3.SQLITE_CORRUPT: DAMAGED,
     sqlite3.SQLITE_NOTADB: DAMAGED,
-    sqlite3.SQLITE_FULL: ("cannot grow", FULL_HINT),
     sqlite3.SQLITE_READONLY: (
         "is read-only",
         "Let this user write to the file, to its folder, and to any -wal and -shm file beside it.",
@@ -95,6 +96,14 @@ def _is_busy(error: BaseException | None) -> bool:
     return _code_of(error) == sqlite3.SQLITE_BUSY
 
 
+def _is_full(error: object, path: Path) -> bool:
+    # Where it cannot make its -shm file, SQLite reports only an I/O error.
+    with suppress(OSError):
+        if _code_of(error) in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
+            return shutil.disk_usage(path.parent).free < LEAST_FREE_BYTES
+    return _code_of(error) == sqlite3.SQLITE_FULL
+
+
 def _poll(driver: sqlite3.Connection, statement: str, patience: float) -> bool:
     """Whether the statement got its lock in time."""
     began = time.monotonic()
@@ -125,7 +134,7 @@ class SqliteStore(SqlStore):
     def _start_process(self) -> None:
         super()._start_process()
         self._writer = threading.Lock()
-        self._lock_patience = Patience(self._lock_timeout)
+        self._patience = Patience(self._lock_timeout)
         self._closed = threading.Event()
         self._last_aside: threading.Thread | None = None
         self._aside_turn = threading.Lock()
@@ -163,11 +172,11 @@ class SqliteStore(SqlStore):
                 yield connection
             return
         # This process's writers queue here, in order, and only the first polls the file.
-        if not self._writer.acquire(timeout=self._patience(mode)):
-            raise self._gave_up(mode)
+        if not self._wait(mode, lambda seconds: self._writer.acquire(timeout=seconds)):
+            raise self._busy()
         try:
             with super()._top_level(mode) as connection:
-                self._lock_patience.was_rewarded()
+                self._patience.got_the_lock()
                 yield connection
         finally:
             self._writer.release()
@@ -188,13 +197,8 @@ class SqliteStore(SqlStore):
             "Put it back, or restart this program to use what is there now.",
         )
 
-    def _patience(self, mode: Mode) -> float:
-        return 0 if mode == "aside" else self._lock_patience.seconds
-
-    def _gave_up(self, mode: Mode) -> _BusyError:
-        if mode != "aside":
-            self._lock_patience.ran_out()
-        return self._busy()
+    def _wait(self, mode: Mode, attempt: Callable[[float], bool]) -> bool:
+        return attempt(0) if mode == "aside" else self._patience.wait(attempt)
 
     def _begin(self, connection: Connection, mode: Mode) -> None:
         driver = _driver(connection)
@@ -217,8 +221,8 @@ class SqliteStore(SqlStore):
                 return
             driver.execute("PRAGMA busy_timeout = 0")
             try:
-                if not _poll(driver, "BEGIN IMMEDIATE", self._patience(mode)):
-                    raise self._gave_up(mode)
+                if not self._wait(mode, partial(_poll, driver, "BEGIN IMMEDIATE")):
+                    raise self._busy()
             finally:
                 driver.execute(waiting)
         except sqlite3.Error as error:
@@ -286,6 +290,8 @@ class SqliteStore(SqlStore):
             with closing(sqlite3.connect(self._path)) as source, closing(sqlite3.connect(path)) as target:
                 source.backup(target)
         except (OSError, sqlite3.Error) as error:
+            if _is_full(error, path):
+                raise UnavailableError(f"The disk is too full for a copy at {path}.", FULL_HINT) from error
             raise self._unusable(error) from error
 
     def damage(self) -> list[str]:
@@ -303,6 +309,8 @@ class SqliteStore(SqlStore):
         )
 
     def _unusable(self, cause: BaseException | str) -> UnavailableError:
+        if _is_full(cause, self._path):
+            return UnavailableError(f"The store at {self._path} cannot grow: the disk is full.", FULL_HINT)
         state, hint = TROUBLES.get(_code_of(cause), OTHER_TROUBLE)
         return UnavailableError(f"The store at {self._path} {state}: {cause}", hint)
 
