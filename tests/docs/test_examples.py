@@ -21,13 +21,13 @@ from tests.github.conftest import github
 from tests.github.stand_in import TOKEN
 from tests.mcp_host.conftest import anyio_backend, connect
 from tests.rest import test_plugin
-from tests.server.conftest import key, server, servers
+from tests.server.conftest import key
 from tests.support.backlogs import BACKLOG_MD, BEADS, titles
 from tests.support.stdio_client import HANDSHAKE_VERSION, SERVER, StdioClient
 from todo_engine import PIN_FILE, TodoEngine
 from todo_engine_github import GitHubIssues
 
-__all__ = ["anyio_backend", "connect", "github", "key", "repo", "server", "servers"]
+__all__ = ["anyio_backend", "connect", "github", "key", "repo"]
 
 # Each of these sections has one block, which the test reads from the page.
 RUN_ELSEWHERE = {
@@ -84,14 +84,6 @@ def own():
     """The reader's session on the embedded store."""
     with TodoEngine.open() as engine:
         yield engine.connect()
-
-
-@pytest.fixture
-def team(reader, server, key, monkeypatch):
-    """A server that has acme, and alice's key to it."""
-    reader.own |= {TEAM_SERVER: server.url, KEY: key}
-    monkeypatch.setenv("URL", server.url)
-    monkeypatch.setenv("KEY", key)
 
 
 def test_every_section_with_an_example_has_a_test():
@@ -152,32 +144,6 @@ def test_an_ide_that_is_set_up_by_hand(reader, repo, own, own_home):
         client.handshake()
         assert not client.request("tools/call", **json.loads(reader.text("json")))["result"].get("isError")
     assert own.task.get(id="WEB-2").blocked
-
-
-@follows("cli.md#using-a-teams-server")
-def test_joining_a_team(reader, team, todo):
-    todo.task.create(title="Fix login")
-    reader.shell()
-    assert todo.task.get(id="WEB-1").status == "in_progress"
-    assert os.environ["URL"] in Path(".cursor/mcp.json").read_text()
-
-
-@pytest.mark.skipif(not shutil.which("curl") and os.environ.get("CI") != "true", reason="Install curl.")
-@follows("rest.md#rest-api", "rest.md#imports-and-exports")
-def test_curl(reader, team, todo):
-    created, listed, completed = map(json.loads, reader.shell())
-    assert [each["id"] for each in listed["items"]] == [created["id"]]
-    assert completed["task"]["status"] == "done"
-    assert json.loads(reader.shell()[0])["created"] == 1
-    assert "Pay by card" in Path("web.csv").read_text()
-
-
-@follows("mcp.md#over-http")
-def test_an_entry_for_mcp_over_http(reader, team, acme):
-    entry = json.loads(reader.text("json"))
-    headers = entry["headers"] | {"Accept": "application/json, text/event-stream"}
-    answer = httpx.post(entry["url"], headers=headers, json=INITIALIZE, trust_env=False).json()
-    assert answer["result"]["_meta"]["scope"]["slug"] == f"{acme.slug}/WEB"
 
 
 @pytest.mark.anyio
@@ -255,15 +221,38 @@ def test_moving_to_postgres(reader, own, empty_postgres_url):
         assert titles(engine.connect(scope="WEB")) == ["Fix login"]
 
 
-@follows("server.md#for-a-team")
-def test_starting_a_team(reader, empty_postgres_url, monkeypatch):
+@pytest.mark.skipif(not shutil.which("curl") and os.environ.get("CI") != "true", reason="Install curl.")
+@follows(
+    "server.md#for-a-team",
+    "rest.md#rest-api",
+    "rest.md#imports-and-exports",
+    "cli.md#using-a-teams-server",
+    "mcp.md#over-http",
+)
+def test_a_team_starts_a_server_and_bob_uses_it(reader, empty_postgres_url, monkeypatch):
     reader.own[TEAM_DATABASE] = empty_postgres_url
     *_, made, url = reader.shell()
     monkeypatch.delenv("TODO_ENGINE_DATABASE_URL")
     reader.own |= {TEAM_SERVER: url, KEY: re.search(r"tek_\S+", made)[0]}
-    bobs_key = re.search(r"tek_\S+", reader.shell()[2])[0]
-    with TodoEngine.open(empty_postgres_url) as engine:
-        assert engine.handshake("cursor", api_key=bobs_key).task.create(title="First").id == "WEB-1"
+    reader.own[KEY] = re.search(r"tek_\S+", reader.shell()[2])[0]
+
+    monkeypatch.setenv("URL", url)
+    monkeypatch.setenv("KEY", reader.own[KEY])
+    created, listed, completed = map(json.loads, reader.shell())
+    assert [each["id"] for each in listed["items"]] == [created["id"]]
+    assert (completed["task"]["creator"], completed["task"]["status"]) == ("bob", "done")
+    assert json.loads(reader.shell()[0])["created"] == 1
+    assert "Pay by card" in Path("web.csv").read_text()
+
+    claimed = reader.shell()[-1]
+    assert "Pay by card" in claimed
+    assert "in_progress" in claimed
+    assert url in Path(".cursor/mcp.json").read_text()
+
+    entry = json.loads(reader.text("json"))
+    headers = entry["headers"] | {"Accept": "application/json, text/event-stream"}
+    answer = httpx.post(entry["url"], headers=headers, json=INITIALIZE, trust_env=False).json()
+    assert answer["result"]["_meta"]["scope"]["slug"] == "acme/WEB"
 
 
 @follows("github.md#github-issues", "github.md#from-python")

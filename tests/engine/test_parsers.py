@@ -74,7 +74,7 @@ def everything_in(todo):
 
 @pytest.fixture
 def store(acme, todo):
-    """At least two rows in every list."""
+    """At least two rows in each of its lists."""
     names = furnish(acme, "WEB")
     todo.project.create(key="API")
     todo.milestone.create(name="Beta", due_date="2027-04-01")
@@ -83,7 +83,6 @@ def store(acme, todo):
     todo.comment.add(id=names.item, body="漢字 and Straße")
     todo.task.update(id=names.item, due_date="2027-04-01")
     todo.api_key.create()
-    Acme.create(acme.engine)
     before = everything_in(todo)
     yield Store(acme, todo, names)
     assert everything_in(todo) == before
@@ -163,6 +162,7 @@ def lists_in(names):
 @pytest.fixture
 def cursors(store):
     """A list, its arguments and the cursor after its first row."""
+    Acme.create(store.acme.engine)
     found = [
         (name, arguments, store.todo.call(name, arguments | {"limit": 1}).next_cursor)
         for name, arguments in lists_in(store.names)
