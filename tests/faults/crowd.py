@@ -1,6 +1,7 @@
 """The clients of a soak. Each runs in a thread until `over` is set, and raises at its first surprise."""
 
 import itertools
+import time
 from contextlib import ExitStack
 from urllib.parse import urlencode
 
@@ -33,6 +34,7 @@ class Client:
         self.writer = Writer()
         # Calls or events; for a client that does not read, streams.
         self.count = 0
+        self.slowest = 0
 
     def run(self):
         getattr(self, f"_{self.kind}")()
@@ -42,6 +44,7 @@ class Client:
         call = connect()
         steps = self.writer.steps(lambda *given: call(*given), self.chance)
         while not self.over.wait(self.chance.uniform(0, LONGEST_PAUSE_SECONDS)):
+            began = time.monotonic()
             if self.chance.random() < WRITE_SHARE:
                 next(steps)
             elif self.chance.random() < 0.2:
@@ -50,6 +53,7 @@ class Client:
                 name, arguments = self.chance.choice(READS)
                 succeeded(name, call(name, arguments))
             self.count += 1
+            self.slowest = max(self.slowest, time.monotonic() - began)
             if self.count % CALLS_IN_A_SESSION == 0:
                 call = connect()
 

@@ -8,7 +8,6 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, ThreadPoolExecutor, wait
-from functools import partial
 from pathlib import Path
 
 from tests.faults.crowd import Client
@@ -61,7 +60,7 @@ def soak(cluster, seconds, seed, crowd=CALLERS | LISTENERS, sample=usage):
             assert not troubles, troubles[:5]
             for each in running:
                 each.result()
-        done = Counter()
+        done = Counter(slowest_ms=round(1000 * max(each.slowest for each in clients)))
         for client in clients:
             client.writer.check(todo)
             done.update({client.kind: client.count, "writes": client.writer.writes})
@@ -105,7 +104,9 @@ def main():
     if options.seconds < 2 * PARTS:
         parser.error(f"--seconds must be at least {2 * PARTS}")
     with ProcessPoolExecutor(len(STORES)) as pool:
-        list(pool.map(partial(run, seconds=options.seconds, seed=options.seed), options.store or STORES))
+        runs = [pool.submit(run, store, options.seconds, options.seed) for store in options.store or STORES]
+    if failures := [each.exception() for each in runs if each.exception()]:
+        raise ExceptionGroup("The soak failed.", failures)
 
 
 if __name__ == "__main__":

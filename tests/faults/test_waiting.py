@@ -5,7 +5,7 @@ import signal
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 from sqlalchemy import create_engine, make_url
@@ -15,9 +15,10 @@ from tests.support import postgres
 from tests.support.acme import Acme, open_engine
 from tests.support.backlogs import BEADS
 from tests.support.consistency import assert_consistent
-from todo_engine import EngineContainer, TodoEngine, UnavailableError
+from todo_engine import EngineContainer, TodoEngine, UnauthorizedError, UnavailableError
 from todo_engine.store.postgres import store as postgres_store
 from todo_engine.store.sql import patience
+from todo_engine.store.sql.turns import Turns
 from todo_engine_importers import import_path
 
 # If each of these took a whole timeout of its own, they would outlast the tests' patience.
@@ -70,6 +71,25 @@ def test_writers_wait_briefly_after_a_refusal_and_in_full_once_the_lock_moves_or
     assert waits() == [30]
 
 
+def test_writers_are_served_in_order_and_none_can_push_in():
+    turns, served = Turns(1), []
+
+    def write(number):
+        assert turns.take(PATIENCE_SECONDS)
+        served.append(number)
+        turns.give_back()
+
+    assert turns.take(0)
+    assert not turns.take(0.01)
+    with ThreadPoolExecutor(3) as pool:
+        for number in (1, 2, 3):
+            pool.submit(write, number)
+            eventually(lambda number=number: len(turns._waiting) == number)
+        turns.give_back()
+        write(4)
+    assert served == [1, 2, 3, 4]
+
+
 def test_a_writer_can_wait_on_after_a_brief_try(acme, todo, monkeypatch):
     monkeypatch.setattr(patience.Patience, "wait", lambda _, attempt: attempt(0.01) or attempt(30))
     with ThreadPoolExecutor(1) as pool:
@@ -115,6 +135,48 @@ def test_during_an_import_reads_go_on_and_a_write_waits_or_says_why_not(acme, to
             go_on.set()
         assert "import" in refusal.value.hint
         assert (importing.result().created, waiting.result().id) == (2, "WEB-3")
+
+
+@pytest.mark.parametrize("store_kind", ["sqlite"])
+def test_sessions_are_stored_by_one_thread_while_writers_never_leave_the_file_free(
+    acme, todo, shared_url, clock
+):
+    over = threading.Event()
+
+    def write():
+        while not over.is_set():
+            with todo.transaction():
+                over.wait(0.02)
+
+    def is_stored(key):
+        with suppress(UnauthorizedError):
+            return elsewhere.resume(key)
+
+    with open_engine(shared_url, clock) as elsewhere, ThreadPoolExecutor(3) as pool:
+        try:
+            with todo.transaction():
+                writers = [pool.submit(write) for _ in range(3)]
+                before = threading.active_count()
+                keys = [acme.engine.handshake("cursor", scope=acme.slug).context_key for _ in range(50)]
+                assert threading.active_count() <= before + 1
+            eventually(lambda: all(map(is_stored, keys)))
+            assert not any(each.done() for each in writers)
+        finally:
+            over.set()
+
+
+@pytest.mark.parametrize("store_kind", ["sqlite"])
+def test_overdue_bookkeeping_is_made_in_order_and_one_failure_spares_the_rest(acme, todo):
+    store, made = acme.engine._services.store, []
+    enterprise = todo._path.session.open()
+    with todo.transaction():
+        first = store.aside(enterprise, lambda _: made.append("first"))
+        failing = store.aside(enterprise, lambda _: 1 / 0)
+        last = store.aside(enterprise, lambda _: made.append("last"))
+        assert made == []
+    assert (first.result(PATIENCE_SECONDS), last.result(PATIENCE_SECONDS)) == (None, None)
+    assert isinstance(failing.exception(), ZeroDivisionError)
+    assert made[-2:] == ["first", "last"]
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
-from threading import Event, Semaphore
+from threading import Event
 from typing import Any, NamedTuple
 
 import psycopg
@@ -25,6 +25,7 @@ from todo_engine.store.sql.compiled import OWNED
 from todo_engine.store.sql.patience import Patience
 from todo_engine.store.sql.store import FULL_HINT, LOCKED_HINT, Mode, SqlStore, savepoint
 from todo_engine.store.sql.transaction import SqlTransaction
+from todo_engine.store.sql.turns import Turns
 
 CONNECT_TIMEOUT_SECONDS = 5
 EXCLUSIVE_LOCK = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'todo_eng')})"
@@ -100,7 +101,7 @@ def _state_of(error: exc.SQLAlchemyError) -> str:
 class _Writers(NamedTuple):
     """Those of one enterprise in this process."""
 
-    queue: Semaphore
+    queue: Turns
     patience: Patience
 
 
@@ -138,7 +139,7 @@ class PostgresStore(SqlStore):
 
     def _writers_of(self, enterprise: int) -> _Writers:
         return self._writers.get(enterprise) or self._writers.setdefault(
-            enterprise, _Writers(Semaphore(WRITERS_AT_THE_LOCK), Patience(self._lock_timeout))
+            enterprise, _Writers(Turns(WRITERS_AT_THE_LOCK), Patience(self._lock_timeout))
         )
 
     def _begun(self, mode: Mode) -> Connection:
@@ -222,12 +223,12 @@ class PostgresStore(SqlStore):
             yield
             return
         queue, patience = self._writers_of(enterprise)
-        if not patience.wait(lambda seconds: queue.acquire(timeout=seconds)):
+        if not patience.wait(queue.take):
             raise self._locked()
         try:
             yield
         finally:
-            queue.release()
+            queue.give_back()
 
     def _locked(self) -> UnavailableError:
         return UnavailableError(

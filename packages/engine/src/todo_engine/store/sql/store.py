@@ -22,8 +22,9 @@ from todo_engine.store.sql.signals import Signals
 from todo_engine.store.sql.statements import Statements
 from todo_engine.store.sql.transaction import SqlDirectory, SqlTransaction
 
-# "aside" writes outside the enterprise's lock; "exclusive" also shuts out other exclusive ones.
-Mode = Literal["read", "write", "aside", "exclusive"]
+# "aside" writes outside the enterprise's lock; "overdue" is one that SQLite had to put off, and that waits
+# its turn; "exclusive" also shuts out other exclusive ones.
+Mode = Literal["read", "write", "aside", "overdue", "exclusive"]
 DATABASE_FAILURES = (exc.DBAPIError, exc.TimeoutError, exc.PendingRollbackError)
 LOCKED_HINT = "Nothing was written. Try again: an import may be running, or a transaction was left open."
 FULL_HINT = "Free some space on that disk, then try again."

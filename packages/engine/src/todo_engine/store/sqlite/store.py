@@ -1,12 +1,11 @@
 """`ProjectStore` on one SQLite file, which many processes can share."""
 
-import logging
 import os
 import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
@@ -21,6 +20,9 @@ from todo_engine.store.migrations import VERSION_TABLE
 from todo_engine.store.sql.compiled import OWNED
 from todo_engine.store.sql.patience import Patience
 from todo_engine.store.sql.store import FULL_HINT, LOCKED_HINT, Mode, SqlStore
+from todo_engine.store.sql.transaction import SqlTransaction
+from todo_engine.store.sql.turns import Turns
+from todo_engine.store.sqlite.asides import Aside, Asides
 from todo_engine.store.sqlite.statements import ENLARGED, SqliteStatements
 from todo_engine.store.sqlite.statistics import write_statistics
 from todo_engine.store.sqlite.text_search import ROW_TEST, row_holds
@@ -28,7 +30,8 @@ from todo_engine.store.sqlite.text_search import ROW_TEST, row_holds
 # SQLite's own wait backs off to 100 ms, which lets a busy process starve the others.
 POLL_SECONDS = 0.001
 SLOWEST_POLL_SECONDS = 0.02
-ASIDE_RETRY_SECONDS = 0.01
+# Overdue bookkeeping keeps its place in the queue, but polls in short spells, so that closing need not wait.
+OVERDUE_POLL_SECONDS = 0.2
 # Or the log would stay as large as the largest import.
 LARGEST_IDLE_LOG = 64 * 1024 * 1024
 WATCH_SECONDS = 0.05
@@ -47,7 +50,6 @@ OTHER_TROUBLE = (
     "Check the file, its permissions and the free space, or set TODO_ENGINE_DATABASE_URL to another.",
 )
 
-logger = logging.getLogger("todo_engine")
 _shared_statements = cache(SqliteStatements)
 _unsafe_files: set[Path] = set()
 
@@ -133,11 +135,9 @@ class SqliteStore(SqlStore):
 
     def _start_process(self) -> None:
         super()._start_process()
-        self._writer = threading.Lock()
+        self._writers = Turns(1)
         self._patience = Patience(self._lock_timeout)
-        self._closed = threading.Event()
-        self._last_aside: threading.Thread | None = None
-        self._aside_turn = threading.Lock()
+        self._asides = Asides(self._write_asides)
 
     def before_fork(self) -> None:
         # SQLite notes each file's locks in the process. A child would inherit the notes but not the locks.
@@ -172,14 +172,14 @@ class SqliteStore(SqlStore):
                 yield connection
             return
         # This process's writers queue here, in order, and only the first polls the file.
-        if not self._wait(mode, lambda seconds: self._writer.acquire(timeout=seconds)):
+        if not self._wait(mode, self._writers.take, self._lock_timeout):
             raise self._busy()
         try:
             with super()._top_level(mode) as connection:
                 self._patience.got_the_lock()
                 yield connection
         finally:
-            self._writer.release()
+            self._writers.give_back()
 
     def _require_same_file(self) -> None:
         """SQLite would go on writing to a file that has lost its name, and nobody would see the writes."""
@@ -197,7 +197,9 @@ class SqliteStore(SqlStore):
             "Put it back, or restart this program to use what is there now.",
         )
 
-    def _wait(self, mode: Mode, attempt: Callable[[float], bool]) -> bool:
+    def _wait(self, mode: Mode, attempt: Callable[[float], bool], if_overdue: float) -> bool:
+        if mode == "overdue":
+            return attempt(if_overdue)
         return attempt(0) if mode == "aside" else self._patience.wait(attempt)
 
     def _begin(self, connection: Connection, mode: Mode) -> None:
@@ -221,7 +223,7 @@ class SqliteStore(SqlStore):
                 return
             driver.execute("PRAGMA busy_timeout = 0")
             try:
-                if not self._wait(mode, partial(_poll, driver, "BEGIN IMMEDIATE")):
+                if not self._wait(mode, partial(_poll, driver, "BEGIN IMMEDIATE"), OVERDUE_POLL_SECONDS):
                     raise self._busy()
             finally:
                 driver.execute(waiting)
@@ -229,32 +231,19 @@ class SqliteStore(SqlStore):
             raise exc.DBAPIError(None, None, error) from error
 
     def aside(self, enterprise: int, action: Callable[[Transaction], None]) -> Future[None]:
-        done: Future[None] = Future()
+        return self._asides.add(enterprise, action)
 
-        def attempt() -> bool:
-            with suppress(_BusyError):
-                with self._bound(enterprise, "aside") as transaction:
-                    action(transaction)
-                done.set_result(None)
-            return done.done()
-
-        def keep_trying(earlier: threading.Thread | None) -> None:
-            if earlier:
-                earlier.join()
-            try:
-                closing_down = False
-                while not attempt() and not closing_down:
-                    closing_down = self._closed.wait(ASIDE_RETRY_SECONDS)
-            except TodoEngineError as error:
-                logger.warning("Could not note a session's activity: %s", error.message)
-                done.set_exception(error)
-
-        with self._aside_turn:
-            earlier = self._last_aside if self._last_aside and self._last_aside.is_alive() else None
-            if earlier or not attempt():
-                self._last_aside = threading.Thread(target=keep_trying, args=(earlier,), daemon=True)
-                self._last_aside.start()
-        return done
+    def _write_asides(self, asides: Sequence[Aside], mode: Mode) -> bool:
+        try:
+            self.prepare()
+            with self._transaction(mode) as connection:
+                for enterprise, action, _ in asides:
+                    transaction = SqlTransaction(connection, self._statements, enterprise)
+                    with transaction.in_flight:
+                        action(transaction)
+        except _BusyError:
+            return False
+        return True
 
     def _writes(self, stop: threading.Event) -> Iterator[int | None]:
         # The number moves whenever another connection commits, and reading it takes microseconds.
@@ -321,7 +310,5 @@ class SqliteStore(SqlStore):
         return self._busy() if _is_busy(cause) else self._unusable(cause)
 
     def close(self) -> None:
-        self._closed.set()
-        if self._last_aside:
-            self._last_aside.join()
+        self._asides.close()
         super().close()
