@@ -54,7 +54,8 @@ class Endpoints:
 
     def issues_list_comments_for_repo(self):
         comments = (each for issue in self.repo.issues.values() for each in issue.comments)
-        return 200, Listing(self._recent(comments, lambda each: each["updated_at"]), self.repo.shown_comment)
+        recent = self._recent(comments, lambda each: each["updated_at"])
+        return 200, Listing(recent[: self.repo.most_listed_comments], self.repo.shown_comment)
 
     def issues_list_events_for_repo(self):
         return 200, Listing(self.repo.events[::-1], self.repo.shown_event)
@@ -72,7 +73,8 @@ class Endpoints:
         return 200, self.repo.shown_issue(self.issue)
 
     def issues_create(self):
-        return 201, self.repo.shown_issue(self.repo.open(**self.body))
+        fields = self.body if self.repo.takes_labels else self.body | {"labels": []}
+        return 201, self.repo.shown_issue(self.repo.open(**fields))
 
     def issues_update(self):
         fields, repo = dict(self.body), self.repo

@@ -73,7 +73,8 @@ class StandIn(ThreadingHTTPServer):
         self.requests, self.former_names, self.largest_page, self.busy_seconds = [], set(), 100, 0.0
         # Gets each request before it is answered, and may give a `Fault`.
         self.meddle = lambda request: None
-        self._closed_until = 0
+        # Until then, a reply says that it has used up the rate limit.
+        self.spent_until = self._closed_until = 0
 
     def __enter__(self):
         description.operations()
@@ -133,6 +134,9 @@ class StandIn(ThreadingHTTPServer):
             self._closed_until = int(extra.get("x-ratelimit-reset", 0)) or self.timer.now() + int(
                 extra.get("retry-after", 0)
             )
+        elif self.spent_until > self.timer.now():
+            extra |= {"x-ratelimit-remaining": 0, "x-ratelimit-reset": self.spent_until}
+            self._closed_until = self.spent_until
         payload = json.dumps(body).encode()
         if request.method == "GET" and status == 200:
             extra["ETag"] = f'W/"{sha256(request.target.encode() + payload).hexdigest()}"'

@@ -168,3 +168,15 @@ def test_an_edit_right_after_a_burst_of_more_than_a_page_is_seen(github, repo, t
     repo.edit(1, title="Edited")
     github.sync(todo)
     assert items(todo)[0].title == "Edited"
+
+
+def test_a_first_pull_gets_the_comments_past_the_end_of_the_repositorys_list(github, repo, todo):
+    repo.most_listed_comments = 2
+    for title in "AB":
+        number = repo.open(title).number
+        for body in ("First", "Second"):
+            repo.comment(number, body)
+            github.timer.sleep(3600)
+    github.sync(todo)
+    assert [notes(todo, each.id) for each in items(todo)] == [["First", "Second"]] * 2
+    assert_at_rest(github, todo)

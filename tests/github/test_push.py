@@ -206,3 +206,52 @@ def test_an_edit_on_github_between_two_writes_is_not_overwritten(github, repo, t
     github.sync(todo, push=True)
     assert (issue.title, items(todo)[0].title, issue.labels) == ("Theirs", "Theirs", ["first"])
     assert notes(todo, "WEB-1")[0].endswith("Ours")
+
+
+def test_an_edit_on_github_while_a_write_is_prepared_is_not_overwritten(github, repo, todo):
+    issue = repo.open("Title")
+    github.sync(todo)
+    todo.task.update(id="WEB-1", assignee="bob")
+
+    def meddle(request):
+        if "/assignees" in request.target:
+            repo.edit(1, assignees=["hubot"])
+
+    github.meddle = meddle
+    github.sync(todo, push=True)
+    assert (issue.assignees, items(todo)[0].assignee) == (["hubot"], "hubot")
+    assert notes(todo, "WEB-1")[0].endswith("bob")
+
+
+def test_an_edit_on_github_while_a_write_waits_for_the_rate_limit_is_not_overwritten(
+    github, repo, todo, monkeypatch
+):
+    issue, sleep = repo.open("Title"), github.timer.sleep
+    github.sync(todo)
+    todo.task.update(id="WEB-1", title="Ours")
+
+    def spend_the_limit(request):
+        if request.target.endswith("/issues/1") and issue.title == "Title":
+            reads.append(request)
+            if len(reads) == 2:
+                github.spent_until = int(github.timer.now()) + 3000
+
+    def sleep_through_an_edit(seconds):
+        if seconds > 1000:
+            repo.edit(1, title="Theirs")
+        sleep(seconds)
+
+    reads, github.meddle = [], spend_the_limit
+    monkeypatch.setattr(github.timer, "sleep", sleep_through_an_edit)
+    github.sync(todo, push=True)
+    assert (issue.title, items(todo)[0].title) == ("Theirs", "Theirs")
+    assert notes(todo, "WEB-1")[0].endswith("Ours")
+
+
+def test_labels_that_github_drops_from_a_new_issue_stay_here(github, repo, todo):
+    todo.task.create(title="Ours", labels=[MARK, "ui"])
+    repo.takes_labels = False
+    github.sync(todo, push=True)
+    assert (repo.issues[1].labels, items(todo)[0].labels) == ([], (MARK, "ui"))
+    assert "ui" in notes(todo, "WEB-1")[0]
+    assert_at_rest(github, todo)

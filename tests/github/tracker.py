@@ -70,6 +70,8 @@ class Repository:
         self.issues, self.gone, self.events, self.milestones = {}, {}, [], []
         self.logins, self.types = ["octocat", "hubot", "bob"], ["Task", "Bug", "Feature"]
         self.names_parents = True
+        # GitHub drops a new issue's labels without push access, and ends its list of all comments.
+        self.takes_labels, self.most_listed_comments = True, 30_000
         self._numbers, self._ids = count(1), count(1)
 
     def _now(self):

@@ -12,7 +12,16 @@ from todo_engine_github.api import API_URL, Api
 from todo_engine_github.polling import Poll
 from todo_engine_github.reading import issue_from, marked, note_from
 from todo_engine_github.repository import GoneError, Json, Repository
-from todo_engine_github.syncing.tracker import Delta, Issue, Note, RefusedError, Step, Timer, Values
+from todo_engine_github.syncing.tracker import (
+    Delta,
+    Issue,
+    Note,
+    RefusedError,
+    RetryError,
+    Step,
+    Timer,
+    Values,
+)
 
 TYPES = {"epic": "Epic", "story": "Feature", "task": "Task", "bug": "Bug"}
 STATES: dict[str, Json] = {
@@ -32,6 +41,7 @@ class GitHubIssues:
         self._api, self._given_name = Api(token, api_url, self.timer), repo
         self._repository = Repository(self._api, repo)
         self._connection = ExitStack()
+        self._fetched: dict[str, Issue] = {}
 
     def __enter__(self) -> Self:
         self._connection.enter_context(self._api.client)
@@ -50,7 +60,9 @@ class GitHubIssues:
         return Poll(self._repository, cursor).changes(also, expected)
 
     def fetch(self, key: str, cursor: Any) -> Delta:
-        return Poll(self._repository, cursor).one(int(key))
+        delta = Poll(self._repository, cursor).one(int(key))
+        self._fetched = delta.issues
+        return delta
 
     def await_turn(self) -> None:
         self._api.await_turn()
@@ -117,11 +129,14 @@ class GitHubIssues:
     def _edit(self, key: str, field: str, value: Any) -> Any:
         if field == "assignee":
             value = value and self._login(value)
-        body = self._body(key, field, value)
+        milestone = self._milestone(value) if field == "milestone" and value else None
+        raw = self._unchanged(key, field)
+        body = {"milestone": milestone} if field == "milestone" else _body(raw, field, value)
         found = self._patched(key, body)[field]
         if field == "state" and "open" not in (found, value) and found != value:
             # GitHub ignores a reason unless the state changes.
             self._patched(key, STATES["open"])
+            self.await_turn()
             found = self._patched(key, body)[field]
         # GitHub may trim a text, which the next pull brings here; and another assignee may now be first.
         if field in ("title", "description") or (field == "assignee" and (found or not value)):
@@ -133,18 +148,12 @@ class GitHubIssues:
     def _patched(self, key: str, body: Json) -> Values:
         return issue_from(self._send("PATCH", f"issues/{key}", body)).values
 
-    def _body(self, key: str, field: str, value: Any) -> Json:
-        if field == "state":
-            return STATES[value]
-        if field == "type":
-            return {"type": TYPES[value]}
-        if field == "milestone":
-            return {"milestone": value and self._milestone(value)}
-        if field == "assignee":
-            # An item has only the first of an issue's assignees, and the others stay.
-            others = [each["login"] for each in (self._repository.issue(key).get("assignees") or ())[1:]]
-            return {"assignees": [*dict.fromkeys(filter(None, [value, *others]))]}
-        return {"body" if field == "description" else field: value}
+    def _unchanged(self, key: str, field: str) -> Json:
+        """GitHub has no conditional writes, so this is the last request before one."""
+        raw, fetched = self._repository.issue(key), self._fetched.get(key)
+        if fetched and fetched.values[field] != issue_from(raw).values[field]:
+            raise RetryError(f"The {field} of issue #{key} keeps changing.", may_land=False)
+        return raw
 
     def _login(self, names: list[str]) -> str:
         """Matched here, so that the name of a member with no account is never sent."""
@@ -161,3 +170,19 @@ class GitHubIssues:
             if each["title"].casefold() == title.casefold():
                 return each["number"]
         return self._send("POST", "milestones", {"title": title})["number"]
+
+
+def _body(raw: Json, field: str, value: Any) -> Json:
+    if field == "state":
+        return STATES[value]
+    if field == "type":
+        return {"type": TYPES[value]}
+    if field == "assignee":
+        # An item has only the first of an issue's assignees, and the others stay.
+        others = [each["login"] for each in (raw.get("assignees") or ())[1:]]
+        return {"assignees": [*dict.fromkeys(filter(None, [value, *others]))]}
+    if field == "description":
+        # The marker is what pairs the issue again after an export.
+        marker = issue_from(raw).marker
+        return {"body": marked(value, marker) if marker else value}
+    return {field: value}

@@ -94,6 +94,9 @@ class Api:
 
     def write(self, method: str, path: str, body: Any = None) -> httpx.Response:
         """Sent once. Its redirect is not followed, which could put it in another repository."""
+        # After a long wait, what was read for it would be stale, and another run would think it lost.
+        if self._limited_until > self.timer.now():
+            raise RetryError("GitHub's rate limit is used up.", may_land=False)
         self.await_turn()
         try:
             return self._send(method, self._url(path, None), {}, body)

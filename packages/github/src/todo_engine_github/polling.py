@@ -57,7 +57,8 @@ class Poll:
         self._repository, self._api = repository, repository.api
         self._cursor = msgspec.convert(cursor or {}, Cursor, str_keys=True)
         self._raws: dict[int, Json] = {}
-        self._comments: dict[int, Json] = {}
+        # By their issue's URL, and then their id.
+        self._comments: dict[str, dict[int, Json]] = {}
         self._delta = Delta(cursor=cursor)
 
     def one(self, number: int) -> Delta:
@@ -74,11 +75,11 @@ class Poll:
         # A comment changes its issue, so where no issue has changed there is none to ask for.
         if self._raws or also:
             self._read_comments()
-        commented = {self._repository.number_in(raw["issue_url"]) or 0 for raw in self._comments.values()}
-        # An issue that is transferred here has comments from before the cursor.
-        arrived = {n for n, raw in self._raws.items() if n > cursor.highest and raw["comments"]}
-        for number in () if is_whole else arrived:
-            self._read_comments_of(self._raws[number])
+        commented = {self._repository.number_in(url) or 0 for url in self._comments}
+        # The list of comments ends at 30,000, and an issue that is transferred here has older ones.
+        for number, raw in self._raws.items():
+            if number > cursor.highest:
+                self._read_comments_of(raw)
         unseen = {n for n in commented if n > cursor.highest} | {*map(int, expected or ())}
         self._read_each({*map(int, also), *relinked} | (unseen - self._raws.keys()))
         self._check_open(is_whole=is_whole)
@@ -135,16 +136,17 @@ class Poll:
 
     def _read_comments(self) -> None:
         raws = list(self._repository.all("issues/comments", **_since(self._cursor.comments_since)))
-        self._comments |= {
-            raw["id"]: raw for raw in reversed(raws) if not ON_A_PULL_REQUEST.search(raw["html_url"])
-        }
+        self._keep_comments(raw for raw in reversed(raws) if not ON_A_PULL_REQUEST.search(raw["html_url"]))
         # Comments that are older than every change yet to be seen need not be listed again.
         self._cursor.comments_since = _advanced(self._cursor.comments_since, raws[:1]) or self._cursor.since
 
     def _read_comments_of(self, raw: Json) -> None:
-        known = sum(each["issue_url"] == raw["url"] for each in self._comments.values())
-        if raw["comments"] > known and "pull_request" not in raw:
-            self._comments |= {each["id"]: each for each in self._repository.under(raw["number"], "comments")}
+        if raw["comments"] > len(self._comments.get(raw["url"], ())) and "pull_request" not in raw:
+            self._keep_comments(self._repository.under(raw["number"], "comments"))
+
+    def _keep_comments(self, raws: Iterable[Json]) -> None:
+        for raw in raws:
+            self._comments.setdefault(raw["issue_url"], {})[raw["id"]] = raw
 
     def _read_each(self, numbers: Iterable[int]) -> None:
         for number in sorted(numbers):
@@ -209,6 +211,6 @@ class Poll:
                 listed = repository.under(number, "dependencies/blocked_by") if is_blocked else ()
                 blockers = filter(None, (repository.number_in(each["url"]) for each in listed))
                 delta.issues[str(number)] = issue_from(raw, self._cursor.parents.get(number), blockers)
-        for _, raw in sorted(self._comments.items()):
-            delta.notes.setdefault(raw["issue_url"].rpartition("/")[2], []).append(note_from(raw))
+        for url, comments in self._comments.items():
+            delta.notes[url.rpartition("/")[2]] = [note_from(comments[id]) for id in sorted(comments)]
         return delta

@@ -65,6 +65,9 @@ class Local:
     def is_marked(self, labels: Sequence[str]) -> bool:
         return len(without(labels, self.marks)) < len(labels)
 
+    def is_imported(self, item: WorkItem) -> bool:
+        return (item.source or "").startswith(self.prefix)
+
     def values(self, item: WorkItem) -> Values:
         """Links to items that have no issue are left out."""
         return {

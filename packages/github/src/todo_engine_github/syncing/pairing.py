@@ -7,7 +7,7 @@ from attrs import evolve
 
 from todo_engine import Source, SourceItem, SourceProject, WorkItem
 from todo_engine_github.syncing.local import PAGE, Local
-from todo_engine_github.syncing.merge import digest
+from todo_engine_github.syncing.merge import digest, without
 from todo_engine_github.syncing.report import Action, SyncReport
 from todo_engine_github.syncing.state import Pair
 from todo_engine_github.syncing.tracker import SETS, Delta, Issue, Values
@@ -21,14 +21,14 @@ def pair_new(local: Local, delta: Delta, report: SyncReport) -> set[str]:
     state = local.state
     new = [issue for key, issue in delta.issues.items() if state.pair(key) is None]
     new = [issue for issue in new if not pair_published(local, issue)]
-    imported = _imported(local, new) if new else {}
+    older = _unpaired(local, new) if new else {}
     # All are paired first, so that the links among them count.
-    for pair in [state.add(Pair(key, item.uuid, {})) for key, item in imported.items()]:
-        _adopt(local, pair, imported[pair.key], delta)
-        report.pulled.append(Action(imported[pair.key].id, pair.key, "paired"))
-    if fresh := [issue for issue in new if issue.key not in imported]:
+    for pair in [state.add(Pair(key, item.uuid, {})) for key, item in older.items()]:
+        _adopt(local, pair, older[pair.key], delta)
+        report.pulled.append(Action(older[pair.key].id, pair.key, "paired"))
+    if fresh := [issue for issue in new if issue.key not in older]:
         _create(local, fresh, delta, report)
-    return set(imported)
+    return set(older)
 
 
 def pair_published(local: Local, issue: Issue) -> bool:
@@ -38,36 +38,58 @@ def pair_published(local: Local, issue: Issue) -> bool:
     theirs: Values = BLANK | {"depends_on": []} | birth.values
     pair = local.state.add(Pair(issue.key, issue.marker, theirs, settled=birth.settled))
     local.state.set_birth(issue.marker, None)
+    # Labels that the issue never had must not seem to have been taken off it.
+    sent = birth.values["labels"]
+    dropped = without(sent, issue.values["labels"])
+    pair.agree("labels", sent, without(sent, dropped))
     if item := local.item(pair.item):
         local.amend(item, add_references=[issue.url])
+        if dropped:
+            local.remark(
+                item, f"{local.tracker} did not take these labels, which stay here: {', '.join(dropped)}"
+            )
     local.note_neighbours(pair)
     return True
 
 
-def _imported(local: Local, issues: Sequence[Issue]) -> dict[str, WorkItem]:
-    """The items that an import made of these issues. Only the URL proves that: numbers and titles recur."""
-    by_url = {issue.url.casefold(): issue.key for issue in issues}
-    # A few are looked up by the id that an import gives them; for many, reading the project is quicker.
-    searches = [{"text": issue.record.id} for issue in issues] if len(issues) <= PAGE else [{}]
+def _unpaired(local: Local, issues: Sequence[Issue]) -> dict[str, WorkItem]:
+    """The items that these issues already have: from an import, or from an export or backup with no pairs."""
+    by_url = {issue.url.casefold(): issue for issue in issues}
+    # Later, a few are looked up by the id that an import gives them. An export does not keep that id.
+    reads_all = len(issues) > PAGE or local.state.head.remote is None
+    searches = [{}] if reads_all else [{"text": issue.record.id} for issue in issues]
     found: dict[str, WorkItem] = {}
     for item in (item for filters in searches for item in local.find(**filters)):
-        urls = (each.value.casefold() for each in item.references)
-        # An import may also keep other URLs, after the issue's own.
-        key = by_url.get(next(urls, ""))
-        if key and (item.source or "").startswith(local.prefix) and not local.state.pair_of(item.uuid):
-            found.setdefault(key, item)
-    # An item that was published, and has since come through an export, which has no pairs.
-    for issue in issues:
+        # Numbers and titles recur, so it takes the URL. An import may keep others after the issue's own.
+        issue = by_url.get(item.references[0].value.casefold()) if item.references else None
+        if issue and _is_made_from(local, item, issue) and not local.state.pair_of(item.uuid):
+            found.setdefault(issue.key, item)
+    # The oldest first, as a later issue may hold a copy of its marker.
+    for issue in sorted(issues, key=lambda each: (len(each.key), each.key)):
         own = local.item(issue.marker) if issue.marker else None
-        if own and issue.url in (each.value for each in own.references) and not local.state.pair_of(own.uuid):
+        if own and _was_published(local, own, issue) and own not in found.values():
             found[issue.key] = own
     return found
+
+
+def _is_made_from(local: Local, item: WorkItem, issue: Issue) -> bool:
+    return local.is_imported(item) or item.created_at == issue.record.created_at
+
+
+def _was_published(local: Local, item: WorkItem, issue: Issue) -> bool:
+    """A backup from before then has the mark, and not yet the URL."""
+    has_url = issue.url in (each.value for each in item.references)
+    return (has_url or local.is_marked(item.labels)) and not local.state.pair_of(item.uuid)
 
 
 def _adopt(local: Local, pair: Pair, item: WorkItem, delta: Delta) -> None:
     """Whatever the item has by now was written for this project alone, so none of it is sent."""
     for field, value in local.values(item).items():
         pair.agree(field, value, [] if field in SETS else value)
+    if (url := delta.issues[pair.key].url).casefold() not in (
+        each.value.casefold() for each in item.references
+    ):
+        local.amend(item, add_references=[url])
     pair.settled = [digest(each.body) for each in local.comments(item)]
     pair.notes = {id: each for id, each in _digests(delta, pair.key).items() if each in pair.settled}
 

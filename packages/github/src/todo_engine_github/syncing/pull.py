@@ -115,7 +115,8 @@ class Pull:
     def _was_edited(self, pair: Pair, item: WorkItem, field: str, value: Any) -> bool:
         """Whether the value here is one that the tracker never had."""
         if pair.key in self._adopted:
-            return bool(value) and item.version > 1
+            # Only an import's items are known to have started with the tracker's values.
+            return bool(value) and (item.version > 1 or not self._local.is_imported(item))
         is_under_private_parent = field == "parent" and value is None and item.parent is not None
         return is_under_private_parent or value != pair.our(field)
 
