@@ -1,7 +1,10 @@
-"""A project that has come from an export, which holds no pairs."""
+"""Items and issues that meet by way of an export or an import, neither of which holds pairs."""
+
+import json
 
 from tests.github.sides import MARK, assert_at_rest, comments, items, notes
 from tests.support.acme import Acme
+from todo_engine_importers import import_path
 
 
 def exported(todo):
@@ -58,3 +61,16 @@ def test_an_item_that_only_refers_to_an_issue_is_not_taken_for_it(github, repo, 
     todo.task.create(title="Follow-up", references=["https://github.com/acme/shop/issues/1"])
     github.sync(todo)
     assert [each.title for each in items(todo)] == ["Follow-up", "Theirs"]
+
+
+def test_an_import_after_a_sync_brings_only_what_the_sync_lacks(github, repo, todo, tmp_path):
+    repo.open("Theirs")
+    todo.task.create(title="Ours", labels=[MARK])
+    github.sync(todo, push=True)
+    repo.open("Later")
+    (path := tmp_path / "issues.json").write_text(json.dumps([*map(repo.shown_issue, repo.issues.values())]))
+    report = import_path(todo, path)
+    assert (report.read, report.created, report.unchanged) == (3, 1, 2)
+    github.sync(todo, push=True)
+    assert [each.title for each in items(todo)] == ["Ours", "Theirs", "Later"]
+    assert len(repo.issues) == 3

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 import msgspec
+from attrs import evolve
 
 from todo_engine.domain.errors import TooLargeError
 from todo_engine.domain.items import Item, split_item_id
-from todo_engine.domain.origins import Origin, digest, summary
+from todo_engine.domain.origins import Bookmark, Origin, digest, summary
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import Compare, equal, one_of
 from todo_engine.domain.records import as_uuid
@@ -32,15 +33,19 @@ Progress = Callable[[int, int], None]
 def import_source(
     work: Work, source: Source, key: str | None, *, split: bool, progress: Progress | None
 ) -> ImportReport:
-    total = len(source.items)
-    if total > LARGEST_IMPORT:
-        raise TooLargeError(f"The file has {total:,} items; the limit is {LARGEST_IMPORT:,}.", "Split it.")
+    if (given := len(source.items)) > LARGEST_IMPORT:
+        raise TooLargeError(f"The file has {given:,} items; the limit is {LARGEST_IMPORT:,}.", "Split it.")
     warnings, around = list(source.warnings), Surroundings(work, source)
     splits = (
         key is None and (split or work.focus.project is None) and any(item.project for item in source.items)
     )
     splits = splits or (key is None and split and bool(source.projects))
     home = None if splits else work.project(key)
+    if not source.is_paired:
+        source = _without_synced(work, source, home)
+    total = len(source.items)
+    if synced := given - total:
+        warnings.append(f"A sync keeps {synced:,} of these records, so their items stay as they are.")
     for named in source.projects:
         around.describe(home or around.project(named), named)
     _turn_blocks_round(source)
@@ -74,16 +79,30 @@ def import_source(
     assert work.ledger.stamp is not None
     return ImportReport(
         format=source.format,
-        read=total + len(source.skipped),
+        read=given + len(source.skipped),
         created=len(outcome.created),
         updated=len(outcome.updated),
-        unchanged=len(outcome.unchanged),
+        unchanged=len(outcome.unchanged) + synced,
         skipped=tuple(source.skipped),
         warnings=tuple(warnings),
         projects=tuple(dict.fromkeys(entry.project.key for entry in entries)),
         correlation_id=work.ledger.stamp.correlation_id,
         dry_run=work.is_dry_run,
     )
+
+
+def _without_synced(work: Work, source: Source, home: ProjectRecord | None) -> Source:
+    """A sync remembers its records' URLs in the space `synced:FORMAT`. A file would only be behind it."""
+    places = one_of("project", [each.pk for each in ([home] if home else work.projects)])
+    rows = work.ledger.store.values(Bookmark, ("key",), places, equal("space", f"synced:{source.format}"))
+    if not (urls := {url for (url,) in rows}):
+        return source
+    return evolve(source, items=[item for item in source.items if _url_of(item) not in urls])
+
+
+def _url_of(item: SourceItem) -> str:
+    first = next(iter(item.fields.get("references") or ()), "")
+    return str(first.get("value") if isinstance(first, dict) else first).casefold()
 
 
 def _warn(warnings: list[str], name: object, text: str) -> None:

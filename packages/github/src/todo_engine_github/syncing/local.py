@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 from todo_engine import Comment, NotFoundError, Page, SourceComment, Todo, WorkItem
 from todo_engine_github.syncing.merge import digest, shows, without
 from todo_engine_github.syncing.state import Pair, State
-from todo_engine_github.syncing.tracker import Step, Values
+from todo_engine_github.syncing.tracker import Issue, Step, Values
 
 T = TypeVar("T")
 PAGE = 100
@@ -67,6 +67,13 @@ class Local:
 
     def is_imported(self, item: WorkItem) -> bool:
         return (item.source or "").startswith(self.prefix)
+
+    def keep_from_imports(self, issues: Sequence[Issue]) -> None:
+        """An import passes over the records with these URLs, of which it would make second copies."""
+        if urls := dict.fromkeys((each.url.casefold() for each in issues), True):
+            self.todo.transfer.remember(
+                space=f"synced:{self.tracker.lower()}", values=urls, project=self.project
+            )
 
     def values(self, item: WorkItem) -> Values:
         """Links to items that have no issue are left out."""

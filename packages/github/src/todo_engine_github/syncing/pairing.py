@@ -21,6 +21,7 @@ def pair_new(local: Local, delta: Delta, report: SyncReport) -> set[str]:
     state = local.state
     new = [issue for key, issue in delta.issues.items() if state.pair(key) is None]
     new = [issue for issue in new if not pair_published(local, issue)]
+    local.keep_from_imports(new)
     older = _unpaired(local, new) if new else {}
     # All are paired first, so that the links among them count.
     for pair in [state.add(Pair(key, item.uuid, {})) for key, item in older.items()]:
@@ -38,6 +39,7 @@ def pair_published(local: Local, issue: Issue) -> bool:
     theirs: Values = BLANK | {"depends_on": []} | birth.values
     pair = local.state.add(Pair(issue.key, issue.marker, theirs, settled=birth.settled))
     local.state.set_birth(issue.marker, None)
+    local.keep_from_imports([issue])
     # Labels that the issue never had must not seem to have been taken off it.
     sent = birth.values["labels"]
     dropped = without(sent, issue.values["labels"])
