@@ -162,3 +162,5 @@ def test_only_an_admin_finds_keys_in_the_journal(acme):
     assert [each.new["name"] for each in admin.change.list(of_correlation="keys").items] == ["deploy"]
     assert bob.change.list(of_correlation="keys").total == 0
     assert "api_key" not in {each.entity for each in bob.change.list(limit=100).items}
+    with pytest.raises(NotFoundError):
+        bob.change.undo(of_correlation="keys", actor="alice", dry_run=True)

@@ -71,10 +71,7 @@ class Changes(Group):
             where.append(equal("item", work.item(id, or_deleted=True).pk))
         where += _made_in(work, of_correlation, of_session)
         scope = [] if id or of_correlation or of_session else _in_scope(work)
-        # Only such an admin may list others' keys. Their entries are in no project.
-        where += (
-            scope if scope or work.identity.is_full_admin else [Compare("entity", "!=", ApiKeyRecord.KIND)]
-        )
+        where += scope or _without_keys(work)
         if actor is not None:
             member = work.member(actor)
             by = equal("actor", member.pk)
@@ -121,7 +118,7 @@ class Changes(Group):
             raise InvalidError(
                 "Nothing says which changes to undo.", "Give of_correlation, of_session or cursors."
             )
-        where = [*_permitted(work), *_made_in(work, of_correlation, of_session)]
+        where = [*_permitted(work), *_without_keys(work), *_made_in(work, of_correlation, of_session)]
         entries = work.ledger.find(ChangeRecord, *where, *([one_of("cursor", cursors)] if cursors else []))
         if missing := set(cursors or ()) - {entry.cursor for entry in entries}:
             raise NotFoundError(f"There is no change {min(missing)}.", "change_list shows their cursors.")
@@ -181,6 +178,11 @@ def _permitted(work: Work) -> list[Condition]:
     return (
         [] if allowed is None else [one_of(name, [None, *allowed]) for name in ("project", "other_project")]
     )
+
+
+def _without_keys(work: Work) -> list[Condition]:
+    """API keys' entries, which are in no project, are for those who may list every key."""
+    return [] if work.identity.is_full_admin else [Compare("entity", "!=", ApiKeyRecord.KIND)]
 
 
 def _made_in(work: Work, correlation_id: str | None, session: str | None) -> list[Condition]:
