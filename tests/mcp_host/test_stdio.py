@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import subprocess
 import time
 
 import pytest
@@ -104,6 +105,16 @@ def test_an_interrupt_ends_the_server_while_its_input_is_open(env):
         client.handshake()
         client.process.send_signal(signal.SIGINT)
         assert client.process.wait(PATIENCE_SECONDS) == -signal.SIGINT
+
+
+@one_store
+def test_a_client_that_closes_the_output_ends_the_server_quietly(env):
+    reading, writing = os.pipe()
+    os.close(reading)
+    ping = b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n'
+    with open(writing, "wb") as output:  # noqa: PTH123
+        done = subprocess.run(SERVER, input=ping, stdout=output, stderr=subprocess.PIPE, env=os.environ | env)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def eventually(condition):

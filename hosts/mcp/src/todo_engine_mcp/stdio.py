@@ -32,7 +32,11 @@ def serve_stdio(engine: TodoEngine, *, tools: Sequence[str] = (), require_contex
             signal.signal(signal.SIGINT, signal.SIG_DFL)
         # The imports' objects never die, and a full collection over them would stall a call.
         gc.freeze()
-        asyncio.run(_serve(server))
+        # A client that has closed its end has gone, as surely as one that closes standard input.
+        try:
+            asyncio.run(_serve(server))
+        except* BrokenPipeError:
+            pass
 
 
 async def _serve(server: Server[Any]) -> None:
