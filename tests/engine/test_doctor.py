@@ -17,7 +17,8 @@ DERIVED = {
     "UPDATE work_item SET comment_count = 4 WHERE key = 'WEB-2'": "In WEB-2, comment_count is 4, not 1.",
     "UPDATE tally SET amount = amount + 2 WHERE type = 'epic'": "(tally) needs -2 in amount",
     "UPDATE flow SET completed = 0": "(flow) needs +0 in amount, +0 in points, +1 in completed",
-    "DELETE FROM search": "Search cannot find WEB-3.",
+    "DELETE FROM search": "Search has the wrong words, or none, for the comment",
+    "UPDATE search SET words = '1_stale'": "Search has the wrong words, or none, for the work item WEB-3.",
 }
 WRITTEN = {
     "UPDATE work_item SET title = 'x' WHERE key = 'WEB-2'": "WEB-2 differs from its journal in title.",
@@ -25,6 +26,7 @@ WRITTEN = {
     "UPDATE comment SET body = 'x'": "comment WEB-2 differs from its journal in body.",
     "UPDATE work_item SET parent = pk WHERE key = 'WEB-1'": "WEB-1 has no way up",
     "DELETE FROM work_item WHERE key = 'WEB-4'": "2 entries about items that are missing.",
+    "UPDATE work_item SET number = 9 WHERE key = 'WEB-2'": "WEB-2 is stored under the number 9.",
     "DELETE FROM link": "A blocks link to WEB-3 is in the journal, and not the store.",
     "DELETE FROM comment": "The comment WEB-2 is in the journal, and not the store.",
     "DELETE FROM change WHERE id = 'WEB-4'": "The journal has nothing on the work item WEB-4.",
@@ -80,7 +82,8 @@ def test_a_change_that_the_journal_lacks_is_found_and_left(engine, empty_url):
             restore = [f"DELETE FROM {t}; INSERT INTO {t} SELECT * FROM kept_{t}" for t in tables]
             for each in f"BEGIN; {'; '.join(restore)}; COMMIT".split(";"):
                 connection.execute(each)
-    harm(empty_url, next(iter(WRITTEN)))
+    harm(empty_url, "UPDATE enterprise SET last_pk = last_pk - 1")
+    assert "WEB-4 has an internal number that will be given out again" in engine.doctor().findings[0]
     assert engine.doctor(repair=True).findings == engine.doctor().findings != ()
 
 

@@ -15,15 +15,17 @@ from pathlib import Path
 import attrs
 import pytest
 from litestar.testing import TestClient
-from sqlalchemy import create_engine, exc, text
+from sqlalchemy import NullPool, create_engine, exc, text
 from sqlalchemy.ext.asyncio import create_async_engine
 
-from tests.support.acme import Acme
+from tests.support.acme import Acme, open_engine
 from todo_engine import (
     ConflictError,
     EngineContainer,
     InvalidError,
     NotFoundError,
+    Source,
+    SourceItem,
     TodoEngine,
     UnavailableError,
 )
@@ -313,3 +315,18 @@ def test_a_read_only_transaction_is_the_callers_mistake(app_database, todo):
         connection.execute(text("SET TRANSACTION READ ONLY"))
         with pytest.raises(InvalidError, match="read-only"):
             todo.using(connection).task.create(title="x")
+
+
+def test_an_imports_progress_may_use_the_joined_connection(empty_postgres_url, monkeypatch):
+    monkeypatch.setattr("todo_engine.loading.creation.BATCH", 60)
+    source, answers = Source(format="x", items=[SourceItem(fields={"title": str(n)}) for n in range(70)]), []
+    database = create_engine(
+        empty_postgres_url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool
+    )
+    with open_engine(empty_postgres_url) as engine:
+        todo = Acme.create(engine).connect()
+        with database.begin() as connection:
+            todo.using(connection).transfer.load(
+                source=source, progress=lambda *_: answers.append(connection.scalar(text("SELECT 1")))
+            )
+        assert (answers, todo.task.list().total) == ([1] * 70, 70)

@@ -1,6 +1,6 @@
 """Checks every enterprise, and can put right what is derived."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from functools import partial
 
@@ -8,11 +8,11 @@ from attrs import define, field, frozen
 
 from todo_engine.checking.counters import Counters
 from todo_engine.checking.recount import Recount
-from todo_engine.checking.replay import Replay
+from todo_engine.checking.replay import OTHER_KINDS, Replay, name_of
 from todo_engine.domain.errors import NotFoundError, quoted
-from todo_engine.domain.items import Item
-from todo_engine.domain.query import Matches, equal
-from todo_engine.domain.words import Term, kind_tag
+from todo_engine.domain.items import CommentRecord
+from todo_engine.domain.query import equal, one_of
+from todo_engine.domain.records import Entity
 from todo_engine.store.interface import ProjectStore, Transaction
 
 MOST_FINDINGS = 100
@@ -80,22 +80,31 @@ def _check(store: Transaction, today: date, notes: _Notes, *, repair: bool = Fal
         if repair:
             mend()
 
+    def check_entities(entities: Sequence[Entity]) -> None:
+        indexed = store.indexed([each.pk for each in entities])
+        for each in entities:
+            if each.SEARCHED and indexed.get(each.pk) != set(words := each.searchable().indexed()):
+                finding = f"Search has the wrong words, or none, for the {name_of(each)}."
+                mendable(finding, partial(store.index, {each.pk: words}))
+            if each.pk > store.enterprise.last_pk:
+                report(f"The {name_of(each)} has an internal number that will be given out again.")
+
     replay, counters = Replay(store, report), Counters(store, today)
-    every_item = Matches(((Term(kind_tag(Item.KIND)),),))
-    indexed = set(store.some_matches(every_item, store.enterprise.last_pk))
     for batch in Recount(store, report).batches():
-        replay.check_items([stored for stored, _ in batch])
+        items = [stored for stored, _ in batch]
+        comments = store.find(CommentRecord, one_of("item", [each.pk for each in items]))
+        replay.check_items(items, comments)
+        check_entities([*items, *comments])
         for stored, right in batch:
             notes.items += 1
             counters.count(right)
             if wrong := {name: value for name, value in vars(right).items() if value != vars(stored)[name]}:
                 details = ", ".join(f"{name} is {vars(stored)[name]}, not {wrong[name]}" for name in wrong)
                 mendable(f"In {stored.key}, {details}.", partial(store.update, [(stored, wrong)]))
-            if stored.pk not in indexed:
-                words = {stored.pk: stored.searchable().indexed()}
-                mendable(f"Search cannot find {stored.key}.", partial(store.index, words))
     for correction in counters.corrections():
         amounts = ", ".join(f"{getattr(correction, name):+g} in {name}" for name in correction.SUMMED)
         finding = f"A counter of {correction.status} items ({correction.KIND}) needs {amounts}."
         mendable(finding, partial(store.accumulate, [correction]))
-    notes.changes += replay.check_the_rest()
+    others = [each for kind in OTHER_KINDS for each in store.find(kind)]
+    check_entities(others)
+    notes.changes += replay.check_the_rest(others)

@@ -105,6 +105,8 @@ class Recount:
     def _as_it_should_be(self, item: Item, parent: Item | None) -> Item:
         if parent and (parent.project != item.project or (item.live and not parent.live)):
             self._report(f"{item.key} is under {parent.key}, which is deleted or in another project.")
+        if not item.key.endswith(f"-{item.number}"):
+            self._report(f"{item.key} is stored under the number {item.number}.")
         counts: dict[str, Any] = {name: counted[item.pk] for name, counted in self._counts.items()}
         derived = derive(evolve(item, demand=self._demands.get(item.pk, "low"), **counts), parent)
         # What a deleted item inherits is brought up to date when it is restored.

@@ -43,14 +43,10 @@ class Replay:
         self._store, self._report = store, report
         self._item_entries = 0
 
-    def check_items(self, items: Sequence[Item]) -> None:
+    def check_items(self, items: Sequence[Item], comments: Sequence[CommentRecord]) -> None:
         """Their fields, their comments and the links to them."""
         pks, store = [item.pk for item in items], self._store
-        outcome, comments = (
-            self._replayed(one_of("item", pks)),
-            store.find(CommentRecord, one_of("item", pks)),
-        )
-        self._compare(outcome, [*items, *comments])
+        self._compare(outcome := self._replayed(one_of("item", pks)), [*items, *comments])
         keys = {item.pk: item.key for item in items}
         for link in outcome.links.symmetric_difference(store.find(LinkRecord, one_of("target", pks))):
             there, not_there = ("journal", "store") if link in outcome.links else ("store", "journal")
@@ -58,12 +54,11 @@ class Replay:
                 f"A {link.type} link to {keys[link.target]} is in the {there}, and not the {not_there}."
             )
 
-    def check_the_rest(self) -> int:
+    def check_the_rest(self, others: Sequence[Entity]) -> int:
         """Call it after every item has been checked. Gives the number of entries."""
         store, last = self._store, self._store.enterprise.last_change
-        for kind in OTHER_KINDS:
-            outcome = self._replayed(equal("item", None), equal("entity", kind.KIND))
-            self._compare(outcome, store.find(kind))
+        kinds = one_of("entity", [kind.KIND for kind in OTHER_KINDS])
+        self._compare(self._replayed(equal("item", None), kinds), others)
         stored, counted = store.count(ChangeRecord), store.count(ChangeRecord, Compare("cursor", "<=", last))
         if not stored == counted == last:
             self._report(f"The journal should have the entries 1 to {last:,}, and has {stored:,} entries.")
@@ -81,9 +76,7 @@ class Replay:
     def _compare(self, outcome: _Outcome, entities: Iterable[Entity]) -> None:
         for entity in entities:
             if entity.pk not in outcome.values:
-                self._report(
-                    f"The journal has nothing on the {entity.KIND.replace('_', ' ')} {entity.label}."
-                )
+                self._report(f"The journal has nothing on the {name_of(entity)}.")
                 continue
             stored, replayed = _journalled(entity), outcome.values.pop(entity.pk)
             # A new entity's entry leaves out the fields that are empty.
@@ -98,6 +91,10 @@ class Replay:
                 )
         for pk in outcome.values:
             self._report(f"The {outcome.names[pk]} is in the journal, and not the store.")
+
+
+def name_of(entity: Entity) -> str:
+    return f"{entity.KIND.replace('_', ' ')} {entity.label}"
 
 
 def _journalled(entity: Entity) -> dict[str, Any]:

@@ -75,6 +75,9 @@ class Transaction(Protocol):
     def index(self, texts: Mapping[int, Words], *, are_new: bool = False) -> None:
         """Set what `Matches` finds each entity by."""
 
+    def indexed(self, pks: Collection[int]) -> dict[int, set[str]]:
+        """What `index` has set for those entities."""
+
     def chain(self, items: Collection[int], *, upstream: bool) -> list[int]:
         """The items, and all that `blocks` links reach from them: their prerequisites, or waiters."""
 

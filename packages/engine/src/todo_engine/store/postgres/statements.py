@@ -16,6 +16,7 @@ from todo_engine.store.postgres.text_search import (
     SHORT_PENDING_LIST,
     PostgresTextSearch,
 )
+from todo_engine.store.sql.compiled import is_direct
 from todo_engine.store.sql.statements import TENANT, Statements
 from todo_engine.store.sql.tables import declare_tables
 
@@ -44,6 +45,14 @@ class PostgresStatements(Statements):
 
     def list_value(self, values: list[Any]) -> Any:
         return values
+
+    @contextmanager
+    def sending(self, connection: Connection) -> Iterator[None]:
+        if not is_direct(connection):
+            yield
+            return
+        with _driver(connection, "The writes of a pipeline") as driver, driver.pipeline():
+            yield
 
     def loads_in_bulk(self, connection: Connection) -> bool:
         return isinstance(connection.connection.driver_connection, psycopg.Connection)

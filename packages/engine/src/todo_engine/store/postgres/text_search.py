@@ -7,6 +7,7 @@ from sqlalchemy import (
     ColumnElement,
     Select,
     Text,
+    any_,
     bindparam,
     cast,
     column,
@@ -15,7 +16,7 @@ from sqlalchemy import (
     select,
     table,
 )
-from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR, insert
+from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY, TSVECTOR, insert
 
 from todo_engine.domain.query import Groups, Matches
 from todo_engine.domain.words import Words
@@ -62,6 +63,9 @@ class PostgresTextSearch(TextSearch):
         "words tsvector NOT NULL, PRIMARY KEY (enterprise, pk))",
         f"CREATE INDEX search_by_word ON {SCHEMA}.search USING gin (words)",
         f"ALTER TABLE {SCHEMA}.search ALTER enterprise SET (n_distinct = 1)",
+    )
+    read = select(SEARCH.c.pk, func.array_to_string(func.tsvector_to_array(SEARCH.c.words), " ")).where(
+        SEARCH.c.enterprise == TENANT, SEARCH.c.pk == any_(bindparam("pks", type_=ARRAY(Number)))
     )
     scan_cost, unordered_scan_cost, join_cost = 0.3, 6, 0.7
 

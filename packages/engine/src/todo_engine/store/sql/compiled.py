@@ -14,6 +14,11 @@ OWNED = "todo_engine_owned"
 Values = dict[str, Any]
 
 
+def is_direct(connection: Connection) -> bool:
+    """An app's own engine, and any that is listened to, must see every statement."""
+    return OWNED in connection.get_execution_options() and not connection.dispatch.before_cursor_execute
+
+
 class Compiled:
     def __init__(self, statement: Executable, dialect: Dialect) -> None:
         compiled = cast(SQLCompiler, cast(ClauseElement, statement).compile(dialect=dialect))
@@ -38,8 +43,7 @@ class Compiled:
     def run(self, connection: Connection, values: Values | Sequence[Values]) -> list[Sequence[Any]]:
         """Gives the rows, if it selects any. With a list, it runs once for each."""
         rows = [self.parameters(values)] if isinstance(values, dict) else list(map(self.parameters, values))
-        # An app's own engine, and any that is listened to, sees every statement.
-        if connection.dispatch.before_cursor_execute or not connection.get_execution_options().get(OWNED):
+        if not is_direct(connection):
             result = connection.exec_driver_sql(self.sql, rows)
             return self._converted(result.cursor.description, result.all()) if self._columns else []
         try:

@@ -7,7 +7,7 @@ and each shape is built once.
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from itertools import count, product
 from typing import Any
@@ -88,6 +88,10 @@ class Statements(ABC):
     @abstractmethod
     def upsert(self, table: Table) -> Any:
         """The dialect's INSERT, which has `on_conflict_do_update`."""
+
+    def sending(self, connection: Connection) -> AbstractContextManager[object]:
+        """In this block, a write need not wait for the database's answer."""
+        return nullcontext()
 
     def loads_in_bulk(self, connection: Connection) -> bool:
         """Whether this connection's driver can do `inserting` and `indexing`."""

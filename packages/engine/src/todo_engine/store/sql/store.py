@@ -119,7 +119,9 @@ class SqlStore(ProjectStore):
     def _bound(self, enterprise: int, mode: Mode) -> Iterator[Transaction]:
         self.prepare()
         with self._transaction(mode) as connection:
-            transaction = SqlTransaction(connection, self._statements, enterprise)
+            transaction = SqlTransaction(
+                connection, self._statements, enterprise, is_shared=self._outer is not None
+            )
             if mode == "write":
                 self._lock(connection, transaction)
             with transaction.in_flight:

@@ -45,6 +45,8 @@ class TextSearch(ABC):
     ddl: tuple[str, ...]
     #: Sets the words of the entity in the parameters that `row` gives.
     write: Executable
+    #: Gives the pk and the words, with spaces between, of each entity in `pks`.
+    read: Executable
     #: What reading a row costs a scan, in units of what one match costs the index.
     scan_cost: float
     #: The same where any matches will do, so that the index need not read their rows.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from itertools import repeat
 from operator import itemgetter
@@ -42,15 +42,20 @@ def _records(kind: type[R], rows: Iterable[Sequence[Any]]) -> list[R]:
 
 
 class SqlTransaction:
-    def __init__(self, connection: Connection, statements: Statements, enterprise: int) -> None:
-        self._connection = connection
+    def __init__(
+        self, connection: Connection, statements: Statements, enterprise: int, *, is_shared: bool = False
+    ) -> None:
+        """`is_shared` says that others may use the connection between calls, so nothing is left in flight."""
+        self._connection, self._is_shared = connection, is_shared
         self._statements = statements
         self.tenant = enterprise
         #: What the database is still working on. The block of the transaction ends by waiting for it.
         self.in_flight = ExitStack()
+        self._is_sending = False
 
     @property
     def connection(self) -> Connection:
+        self._is_sending = False
         self.in_flight.close()
         return self._connection
 
@@ -70,6 +75,18 @@ class SqlTransaction:
 
     def _execute(self, statement: Executable, values: Values | Sequence[Values]) -> list[Sequence[Any]]:
         return self._statements.run(self.connection, statement, values)
+
+    def _leave(self, work: AbstractContextManager[object]) -> None:
+        self.in_flight.enter_context(work)
+        if self._is_shared:
+            self.in_flight.close()
+
+    def _send(self, statement: Executable, rows: Sequence[Values]) -> None:
+        """Writes that follow each other share one round trip."""
+        if not self._is_sending:
+            self._leave(self._statements.sending(self.connection))
+            self._is_sending = not self._is_shared
+        self._statements.run(self._connection, statement, rows)
 
     def _run(
         self, verb: str, kind: type[Record], where: Iterable[Condition], *details: Any, **extra: Any
@@ -123,7 +140,7 @@ class SqlTransaction:
         if self._is_bulk(records):
             table = self._statements.tables[records[0].KIND]
             rows = self._driver_rows(table, records)
-            self.in_flight.enter_context(self._statements.inserting(self.connection, table, rows))
+            self._leave(self._statements.inserting(self.connection, table, rows))
         else:
             self._write_rows("insert", records)
 
@@ -147,7 +164,7 @@ class SqlTransaction:
     def _write_rows(self, verb: str, records: Sequence[Record]) -> None:
         if records:
             rows = [vars(record) | {"enterprise": self.tenant} for record in records]
-            self._execute(self._statements.built(verb, type(records[0])), rows)
+            self._send(self._statements.built(verb, type(records[0])), rows)
 
     def update(self, edits: Sequence[tuple[Record, Mapping[str, Any]]]) -> None:
         batches = defaultdict(list)
@@ -160,7 +177,7 @@ class SqlTransaction:
             row = {f"key_{column.name}": stored[column.name] for column in key}
             batches[type(record), tuple(values)].append(row | _new(values))
         for (kind, changed), rows in batches.items():
-            self._execute(self._statements.built("update", kind, changed), rows)
+            self._send(self._statements.built("update", kind, changed), rows)
 
     def update_unlocked(self, kind: type[Record], values: Mapping[str, Any], *where: Condition) -> None:
         self._run("update_unlocked", kind, where, tuple(values), **_new(values))
@@ -172,9 +189,16 @@ class SqlTransaction:
         search = self._statements.text_search
         rows = [search.row(self.tenant, pk, text) for pk, text in texts.items()]
         if are_new and self._is_bulk(rows):
-            self.in_flight.enter_context(self._statements.indexing(self.connection, rows))
+            self._leave(self._statements.indexing(self.connection, rows))
         elif rows:
-            self._execute(search.write, rows)
+            self._send(search.write, rows)
+
+    def indexed(self, pks: Collection[int]) -> dict[int, set[str]]:
+        search, skipped = self._statements.text_search, len(f"{self.tenant}_")
+        rows = self._execute(
+            search.read, {"tenant": self.tenant, "pks": self._statements.list_value(list(pks))}
+        )
+        return {pk: {word[skipped:] for word in words.split()} for pk, words in rows}
 
     def chain(self, items: Collection[int], *, upstream: bool) -> list[int]:
         values = {"tenant": self.tenant, "p0": self._statements.list_value(list(items))}

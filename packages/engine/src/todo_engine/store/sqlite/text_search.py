@@ -81,6 +81,10 @@ class SqliteTextSearch(TextSearch):
         "CREATE VIRTUAL TABLE search_word USING fts5vocab(search, instance)",
     )
     write = text("INSERT OR REPLACE INTO search (rowid, words) VALUES (:row, :words)")
+    read = text(
+        f"SELECT value, c0 FROM json_each(:pks), search_content AS kept "
+        f"WHERE kept.id = :tenant * {ENTERPRISE_STRIDE} + value"
+    ).columns(column("value", Number), column("c0", Text))
     scan_cost, unordered_scan_cost, join_cost = 40, 40, 20
 
     def gathers_all(self, condition: Matches) -> bool:
