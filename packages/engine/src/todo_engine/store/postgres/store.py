@@ -43,8 +43,14 @@ HINTS = {
 # write that has sent nothing for ten lock timeouts, and at least this long.
 LEAST_ABANDONED_SECONDS = 300
 RETRYABLE = ("40001", "40P01")
-# Every statement has an index. A plan that scans a small table would be kept as the table grows.
-PLANNING = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+PLANNING = (
+    # Every statement has an index. A plan that scans a small table would be kept as the table grows.
+    "SET LOCAL enable_seqscan = off; "
+    # Plans cannot tell a small tenant from a large one, and these two take longer than most statements.
+    "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0; "
+    # With less, the matches of a common word among a million rows are all read again to check them.
+    "SET LOCAL work_mem = '16MB'"
+)
 # One holds the enterprise's lock and one waits for it. More would only take connections from readers.
 WRITERS_AT_THE_LOCK = 2
 SMALL_MAGNITUDE = 6

@@ -48,6 +48,8 @@ from todo_engine.store.sql.text_search import TextSearch
 Shape = tuple[Any, ...]
 TENANT = bindparam("tenant", type_=Number)
 KEPT_STATEMENTS = 1_000
+# How the shape of `subtree` begins.
+SUBTREE = ("AllOf", ("compare", "path", ">="))
 
 _OPERATORS: Mapping[str, Callable[[Any, Any], ColumnElement[bool]]] = {
     "=": operator.eq,
@@ -190,7 +192,14 @@ class Statements(ABC):
         self, table: Table, kind: type[Record], shape: Shape, order: tuple[str, ...], limit: int | None
     ) -> Select[Any]:
         columns = [table.c[name] for name in fields_dict(kind)]
-        statement = select(*columns).where(*self._where(table, shape)).order_by(*_sorted(table, order))
+        statement = select(*columns).where(*self._where(table, shape))
+        if order and any(part[:2] == SUBTREE for part in shape):
+            # A subtree is read whole and sorted. A plan that was made for a large one would walk the
+            # sort's index instead, and be kept for small ones, through every item of the enterprise.
+            first = table.c[order[0].lstrip("-")]
+            unindexed = func.coalesce(first, first)
+            statement = statement.order_by(unindexed.desc() if order[0][0] == "-" else unindexed)
+        statement = statement.order_by(*_sorted(table, order))
         # With the limit as a parameter, PostgreSQL would plan for a tenth of the table.
         return statement if limit is None else statement.limit(_constant(limit)).offset(_constant(0))
 

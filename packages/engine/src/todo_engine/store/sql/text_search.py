@@ -93,7 +93,11 @@ class TextSearch(ABC):
             return [pk for (pk,) in run(statement, values | {"tenant": enterprise})]
 
         # The share of matching rows at which both ways cost the same.
-        even = math.sqrt(limit * (self.scan_cost if in_order else self.unordered_scan_cost) / max(high, 1))
+        cost = limit * (self.scan_cost if in_order else self.unordered_scan_cost) / max(high, 1)
+        even = math.sqrt(cost)
+        if not in_order and sum(term.prefix for group in condition.groups for term in group) > 1:
+            # The index gathers each start apart, and each of two is in about the root of that share.
+            even = (cost / 2) ** (2 / 3)
         if even < 1 / 2 and self.gathers_all(condition):
             sample = scan(self._sample, high, SAMPLE_HITS / even / WINDOWS)
             if len(sample) == SAMPLE_HITS:
