@@ -1,8 +1,10 @@
 """One process that serves: the hosts composed, under uvicorn."""
 
 import asyncio
+import ctypes
 import gc
 import os
+import platform
 import signal
 import socket
 import time
@@ -26,6 +28,13 @@ GRACE_SECONDS = 35
 KEEP_ALIVE_SECONDS = 75
 # A launcher may pass on a Ctrl-C that the terminal has also sent to us.
 ECHO_SECONDS = 1
+M_ARENA_MAX, HEAPS = -8, 2
+
+
+def _share_heaps() -> None:
+    """glibc gives each thread a heap that keeps its peak size, so memory would creep up for a long time."""
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, HEAPS)
 
 
 class Worker(uvicorn.Server):
@@ -56,6 +65,7 @@ class Worker(uvicorn.Server):
     def serve_on(self, listener: socket.socket) -> None:
         """Until a signal comes, or `should_exit` is set."""
         log_as_json()
+        _share_heaps()
         # What the imports made is never garbage, and walking it would hold requests up.
         gc.freeze()
         self.run([listener])
