@@ -39,7 +39,7 @@ def test_stalled_streams_are_dropped_while_others_go_on_and_can_resume(todo, sha
     command = (sys.executable, "-c", IMPATIENT_SERVER, "serve", "--port", "0")
     with Server(shared_url, command=command) as server, ExitStack() as stack:
         http, slow = Http([server], key), Http([SmallBuffer(server)], key)
-        stateless, handshake = (Mcp(slow, "cursor", "WEB", stateless=each) for each in (True, False))
+        stateless, handshake = (Mcp(http, "cursor", "WEB", stateless=each) for each in (True, False))
         stalled = {
             "events": ("GET", f"{API}/events", None, {}),
             "listen": stateless.message(
