@@ -1,4 +1,4 @@
-"""The MCP server, whatever the transport: each request is one trip to a worker thread."""
+"""The MCP server, whatever the transport: a request is at most one trip to a worker thread."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -24,15 +24,18 @@ from todo_engine_mcp.sessions import Context, Sessions
 from todo_engine_mcp.subscriptions import Subscribers
 from todo_engine_mcp.tool_calls import ToolCall, tool_result, with_way_to_call
 from todo_engine_mcp.tool_list import CONTEXT_KEY, list_tools
-from todo_engine_mcp.workers import Workers, on_worker, start_workers
+from todo_engine_mcp.workers import Workers, check_size, on_worker, start_workers
 
 T = TypeVar("T")
 
 
 def build_server(
-    sessions: Sessions, *, tools: Sequence[str] = (), can_subscribe: bool = True
+    sessions: Sessions, *, tools: Sequence[str] = (), can_subscribe: bool = True, reads_inline: bool = False
 ) -> Server[Workers]:
-    handlers = _Handlers(sessions, list_tools(tools, with_key=sessions.requires_key))
+    """`reads_inline` runs the tools that only read on the event loop, where other requests wait for them."""
+    handlers = _Handlers(
+        sessions, list_tools(tools, with_key=sessions.requires_key), reads_inline=reads_inline
+    )
     server = Server(
         "todo-engine",
         version=__version__,
@@ -58,8 +61,8 @@ def build_server(
 
 
 class _Handlers:
-    def __init__(self, sessions: Sessions, tools: list[dict[str, Any]]) -> None:
-        self._sessions = sessions
+    def __init__(self, sessions: Sessions, tools: list[dict[str, Any]], *, reads_inline: bool) -> None:
+        self._sessions, self._reads_inline = sessions, reads_inline
         self.subscribers = Subscribers(self._session)
         self._tools = types.ListToolsResult.model_validate({"tools": tools})
         self._resources = types.ListResourcesResult(resources=list_resources())
@@ -111,6 +114,9 @@ class _Handlers:
     async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> dict[str, Any]:
         try:
             call = ToolCall.read(params.name, params.arguments or {}, ctx.meta or {})
+            if self._reads_inline and not call.writes:
+                check_size(ctx)
+                return tool_result(self._run(ctx, call))
             value = await on_worker(ctx, lambda: self._run(ctx, call), writes=call.writes)
             return tool_result(value)
         except Exception as error:

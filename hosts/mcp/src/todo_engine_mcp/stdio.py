@@ -25,7 +25,8 @@ def serve_stdio(engine: TodoEngine, *, tools: Sequence[str] = (), require_contex
     `tools` names the groups to list beside the default tools, or is `["all"]`.
     """
     with closing(ConnectionSessions(engine, requires_key=require_context_key)) as sessions:
-        server = build_server(sessions, tools=tools)
+        # A read of the embedded store waits for nothing, and takes less time than a trip to a thread.
+        server = build_server(sessions, tools=tools, reads_inline=engine.embedded)
         logging.basicConfig(format="todo-engine: %(message)s")
         if threading.current_thread() is threading.main_thread():
             # Python's own handler would wait for the thread that is blocked on standard input.

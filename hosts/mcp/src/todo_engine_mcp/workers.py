@@ -34,13 +34,17 @@ async def start_workers(_: Server[Workers]) -> AsyncIterator[Workers]:
         yield Workers(reads, writes)
 
 
-def on_worker(
-    ctx: ServerRequestContext[Workers, Any], work: Callable[[], T], *, writes: bool = False
-) -> asyncio.Future[T]:
+def check_size(ctx: ServerRequestContext[Workers, Any]) -> None:
     if (size := len(msgspec.json.encode(ctx.params))) > LARGEST_REQUEST:
         raise TooLargeError(
             f"The request has {size:,} bytes; the limit is {LARGEST_REQUEST:,}.",
             "Split it into several calls.",
         )
+
+
+def on_worker(
+    ctx: ServerRequestContext[Workers, Any], work: Callable[[], T], *, writes: bool = False
+) -> asyncio.Future[T]:
+    check_size(ctx)
     workers = ctx.lifespan_context
     return asyncio.get_running_loop().run_in_executor(workers.writes if writes else workers.reads, work)
