@@ -3,7 +3,7 @@
 from todo_engine_rest.app import Server, create_app
 from todo_engine_rest.cookies import CSRF_HEADER, SIGN_IN_COOKIE, check_csrf, token_in
 from todo_engine_rest.exchange import without_keys
-from todo_engine_rest.guards import correlation_id_of
+from todo_engine_rest.guards import correlation_id_of, logged_failure
 from todo_engine_rest.plugin import TodoEnginePlugin
 from todo_engine_rest.settings import ServerSettings
 from todo_engine_rest.uploads import LARGEST_UPLOAD, import_upload
@@ -19,6 +19,7 @@ __all__ = [
     "correlation_id_of",
     "create_app",
     "import_upload",
+    "logged_failure",
     "token_in",
     "without_keys",
 ]

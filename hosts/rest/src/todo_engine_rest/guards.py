@@ -40,13 +40,16 @@ def correlation_id_of(scope: Mapping[str, Any]) -> str:
 
 
 def unexpected(error: Exception, scope: Mapping[str, Any]) -> Reply:
-    """Log a failure under its request's id, and give the reply, which tells nothing of a bug."""
-    name = correlation_id_of(scope)
+    return problem(logged_failure(error, correlation_id_of(scope)))
+
+
+def logged_failure(error: Exception, name: str) -> TodoEngineError:
+    """Log a failure under its request's correlation id, and give an error that tells nothing of a bug."""
     logger.error("Request %s failed unexpectedly.", name, exc_info=error, extra={"correlation_id": name})
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         hint = "Imports and exports pass through its temporary folder. Try again once that has room."
-        return problem(UnavailableError("The server's disk is full.", hint))
-    return problem(InternalError())
+        return UnavailableError("The server's disk is full.", hint)
+    return InternalError(hint=f"Check whether it took effect. The server's log has the cause, under {name}.")
 
 
 def _host_name(authority: str) -> str:

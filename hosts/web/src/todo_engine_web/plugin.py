@@ -1,7 +1,6 @@
 """The web app as a part of a Litestar app that also has the REST API."""
 
 import asyncio
-import logging
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import parse_qsl, quote
@@ -13,8 +12,8 @@ from litestar.exceptions import NotFoundException
 from litestar.handlers import HTTPRouteHandler
 from litestar.plugins import InitPlugin
 
-from todo_engine import ForbiddenError, InternalError, NotFoundError, TodoEngine, TodoEngineError
-from todo_engine_rest import CSRF_HEADER, check_csrf, correlation_id_of
+from todo_engine import ForbiddenError, NotFoundError, TodoEngine, TodoEngineError
+from todo_engine_rest import CSRF_HEADER, check_csrf, correlation_id_of, logged_failure
 from todo_engine_web import assets
 from todo_engine_web.errors import refusal, signed_out_page
 from todo_engine_web.pages import routes
@@ -35,9 +34,6 @@ HEADERS = {
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
 }
-
-logger = logging.getLogger("todo_engine_web")
-logger.addHandler(logging.NullHandler())
 
 
 class WebPlugin(InitPlugin):
@@ -102,10 +98,8 @@ def _answer(target: Route, visit: Visit, parameters: dict[str, Any]) -> Reply:
         return target.answer(visit, **parameters)
     except TodoEngineError as error:
         return refusal(visit, error)
-    except Exception:
-        logger.exception("Request %s failed unexpectedly.", visit.correlation_id)
-        hint = f"Check whether it took effect. The server's log has the cause, under {visit.correlation_id}."
-        return refusal(visit, InternalError(hint=hint))
+    except Exception as error:
+        return refusal(visit, logged_failure(error, visit.correlation_id))
 
 
 def _admit(target: Route, visit: Visit) -> None:

@@ -55,6 +55,8 @@ class Matches(NamedTuple):
     without: tuple[Groups, ...] = ()
     # Advice to test each record, as so many match that gathering them all would take longer.
     by_row: bool = False
+    # Advice that few can match, so that no sample need say so.
+    is_rare: bool = False
 
 
 class EachOf(NamedTuple):

@@ -13,7 +13,7 @@ MOST_NAMED = 3
 
 def similar_items(work: Work, project: int, title: str) -> list[ItemBrief]:
     tags = tuple(map(Term, likeness_tags(title, project)))
-    candidates = work.ledger.store.some_matches(Matches((tags,)), CANDIDATES) if tags else []
+    candidates = work.ledger.store.some_matches(Matches((tags,), is_rare=True), CANDIDATES) if tags else []
     if not candidates:
         return []
     found = work.ledger.find(

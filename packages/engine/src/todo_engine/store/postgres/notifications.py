@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 import psycopg
-from sqlalchemy import Engine, PoolProxiedConnection
+from sqlalchemy import Engine, PoolProxiedConnection, text
 
 from todo_engine.store.postgres.text_search import SCHEMA
 
@@ -17,8 +17,8 @@ PING_SECONDS = 10
 POLL_SECONDS = 0.2
 
 
-def notify(enterprise: int) -> str:
-    return f"NOTIFY {CHANNEL}, '{enterprise:d}'"
+# It is sent on commit, and dropped on rollback.
+NOTIFY = text(f"SELECT pg_notify('{CHANNEL}', :enterprise)")
 
 
 def is_behind_pooler(connection: psycopg.Connection) -> bool:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import psycopg
-from sqlalchemy import ColumnElement, Connection, Table, Text, any_, bindparam, exc, select
+from sqlalchemy import ColumnElement, Connection, Table, Text, any_, bindparam, cast, exc, select
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 from sqlalchemy.types import TypeDecorator
 
@@ -41,7 +41,10 @@ class PostgresStatements(Statements):
 
     def in_list(self, column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
         stored = column.type.impl_instance if isinstance(column.type, TypeDecorator) else column.type
-        return column == any_(bindparam(name, type_=ARRAY(Text if isinstance(stored, Text) else stored)))
+        array = ARRAY(Text if isinstance(stored, Text) else stored)
+        values: ColumnElement[Any] = bindparam(name, type_=array)
+        # In a subquery, or the one plan that suits any list of keys would be made anew for each call.
+        return column == any_(cast(select(values).scalar_subquery(), array) if column.key == "pk" else values)
 
     def list_value(self, values: list[Any]) -> Any:
         return values

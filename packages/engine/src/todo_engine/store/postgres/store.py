@@ -17,7 +17,7 @@ from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.errors import ConflictError, InvalidError, TodoEngineError, UnavailableError
 from todo_engine.store.interface import ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
-from todo_engine.store.postgres.notifications import is_behind_pooler, listen, notify
+from todo_engine.store.postgres.notifications import NOTIFY, is_behind_pooler, listen
 from todo_engine.store.postgres.silence import Gate, WatchedConnection, is_silence
 from todo_engine.store.postgres.statements import PostgresStatements
 from todo_engine.store.postgres.text_search import SCHEMA, SHORT_PENDING_LIST
@@ -166,8 +166,6 @@ class PostgresStore(SqlStore):
         return listen(self._engine, stop)
 
     def _lock(self, connection: Connection, transaction: SqlTransaction) -> None:
-        # It is sent on commit, and dropped on rollback.
-        connection.exec_driver_sql(notify(transaction.tenant))
         patience = self._writers_of(transaction.tenant).patience
         if not patience.wait(partial(self._try_lock, connection, transaction)):
             raise self._locked()
@@ -203,6 +201,10 @@ class PostgresStore(SqlStore):
     def _bound(self, enterprise: int, mode: Mode) -> Iterator[Transaction]:
         with self._turn(enterprise, mode), super()._bound(enterprise, mode) as transaction:
             yield transaction
+            # Also after an aside: a session's new scope changes what its subscriptions show.
+            if mode != "read":
+                assert isinstance(transaction, SqlTransaction)
+                transaction.send(NOTIFY, [{"enterprise": str(enterprise)}])
         if mode == "write" and self._outer is None:
             self._note_size(transaction.enterprise)
 
@@ -269,9 +271,6 @@ class PostgresStore(SqlStore):
     def aside(self, enterprise: int, action: Callable[[Transaction], None]) -> Future[None]:
         with self._bound(enterprise, "aside") as transaction:
             action(transaction)
-            # A session's new scope changes what its subscriptions show.
-            assert isinstance(transaction, SqlTransaction)
-            transaction.connection.exec_driver_sql(notify(enterprise))
         done: Future[None] = Future()
         done.set_result(None)
         return done

@@ -67,7 +67,7 @@ class PostgresTextSearch(TextSearch):
     read = select(SEARCH.c.pk, func.array_to_string(func.tsvector_to_array(SEARCH.c.words), " ")).where(
         SEARCH.c.enterprise == TENANT, SEARCH.c.pk == any_(bindparam("pks", type_=ARRAY(Number)))
     )
-    scan_cost, unordered_scan_cost, join_cost = 0.3, 6, 0.7
+    scan_cost, unordered_scan_cost, join_cost = 0.3, 1.5, 0.7
 
     def __init__(self) -> None:
         super().__init__()

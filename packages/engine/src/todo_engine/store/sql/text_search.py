@@ -98,7 +98,7 @@ class TextSearch(ABC):
         if not in_order and sum(term.prefix for group in condition.groups for term in group) > 1:
             # The index gathers each start apart, and each of two is in about the root of that share.
             even = (cost / 2) ** (2 / 3)
-        if even < 1 / 2 and self.gathers_all(condition):
+        if even < 1 / 2 and not condition.is_rare and self.gathers_all(condition):
             sample = scan(self._sample, high, SAMPLE_HITS / even / WINDOWS)
             if len(sample) == SAMPLE_HITS:
                 top, rows = high if in_order else max(sample) + 1, SCAN_PATIENCE * limit / even

@@ -81,7 +81,7 @@ class SqlTransaction:
         if self._is_shared:
             self.in_flight.close()
 
-    def _send(self, statement: Executable, rows: Sequence[Values]) -> None:
+    def send(self, statement: Executable, rows: Sequence[Values]) -> None:
         """Writes that follow each other share one round trip."""
         if not self._is_sending:
             self._leave(self._statements.sending(self.connection))
@@ -164,7 +164,7 @@ class SqlTransaction:
     def _write_rows(self, verb: str, records: Sequence[Record]) -> None:
         if records:
             rows = [vars(record) | {"enterprise": self.tenant} for record in records]
-            self._send(self._statements.built(verb, type(records[0])), rows)
+            self.send(self._statements.built(verb, type(records[0])), rows)
 
     def update(self, edits: Sequence[tuple[Record, Mapping[str, Any]]]) -> None:
         batches = defaultdict(list)
@@ -177,7 +177,7 @@ class SqlTransaction:
             row = {f"key_{column.name}": stored[column.name] for column in key}
             batches[type(record), tuple(values)].append(row | _new(values))
         for (kind, changed), rows in batches.items():
-            self._send(self._statements.built("update", kind, changed), rows)
+            self.send(self._statements.built("update", kind, changed), rows)
 
     def update_unlocked(self, kind: type[Record], values: Mapping[str, Any], *where: Condition) -> None:
         self._run("update_unlocked", kind, where, tuple(values), **_new(values))
@@ -191,7 +191,7 @@ class SqlTransaction:
         if are_new and self._is_bulk(rows):
             self._leave(self._statements.indexing(self.connection, rows))
         elif rows:
-            self._send(search.write, rows)
+            self.send(search.write, rows)
 
     def indexed(self, pks: Collection[int]) -> dict[int, set[str]]:
         search, skipped = self._statements.text_search, len(f"{self.tenant}_")
