@@ -1,5 +1,7 @@
 """`uv run nox` runs the checks and the tests, in the workspace's own environment."""
 
+import os
+
 import nox
 
 nox.options.default_venv_backend = "none"
@@ -27,7 +29,9 @@ def tests(session):
         session.run("pytest", *session.posargs)
         return
     session.run("coverage", "erase")
-    session.run("coverage", "run", "-m", "pytest", "-q", "--numprocesses=auto", "--maxprocesses=4")
+    # One more than the cores, as many tests wait for a process or a timeout.
+    workers = f"--numprocesses={min((os.cpu_count() or 1) + 1, 4)}"
+    session.run("coverage", "run", "-m", "pytest", "-q", workers, "--dist=worksteal")
     session.run("coverage", "combine", "--quiet")
     session.run("coverage", "report", "--format=total")
 

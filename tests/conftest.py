@@ -1,8 +1,10 @@
 """Real stores for every test. A test that asks for `store_kind`, even indirectly, runs on both."""
 
 import os
+import re
 
 import pytest
+from coverage import Coverage
 from hypothesis import HealthCheck, settings
 
 from tests.support import postgres
@@ -10,6 +12,10 @@ from tests.support.acme import Acme, open_engine
 from tests.support.clock import Clock
 
 NO_POSTGRES = "no PostgreSQL"
+LONG_TESTS = re.compile(
+    r"^tests/(docs|faults|releases)/|_(the_model|convergence|draining|every_page|scaling)\.py"
+    r"|/(rest|mcp_host)/\w+isolation"
+)
 
 settings.register_profile("default", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 settings.register_profile("explore", settings.get_profile("default"), derandomize=False, max_examples=2_000)
@@ -28,6 +34,20 @@ def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("LOGNAME", "alice")
     monkeypatch.chdir(home)
     return home
+
+
+@pytest.fixture(autouse=True)
+def untraced(request, monkeypatch):
+    """Measuring coverage would double the time of the long tests, and the short ones cover the same lines."""
+    measuring = Coverage.current()
+    is_long = request.node.get_closest_marker("hypothesis") or LONG_TESTS.search(request.node.nodeid)
+    if not (measuring and is_long):
+        yield
+        return
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
+    measuring.stop()
+    yield
+    measuring.start()
 
 
 @pytest.fixture(scope="session")
