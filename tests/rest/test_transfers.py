@@ -142,7 +142,7 @@ def test_an_export_starts_before_it_ends_and_a_failure_breaks_it(http, bearer, r
     received = threading.Event()
 
     def export(todo, write, **_):
-        write(b"x" * 100_000)
+        write(b"x" * 1_000_000)
         assert received.wait(10)
         raise UnavailableError("The database is away.")
 

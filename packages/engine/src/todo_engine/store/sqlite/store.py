@@ -284,7 +284,10 @@ class SqliteStore(SqlStore):
             raise self._unusable(error) from error
 
     def damage(self) -> list[str]:
+        self.prepare()
         with self._transaction("read") as connection:
+            # Only a query makes FTS5 notice what other connections wrote. The check would call that damage.
+            connection.exec_driver_sql("SELECT rowid FROM search WHERE search MATCH 'x'").all()
             found = connection.exec_driver_sql("PRAGMA integrity_check").scalars().all()
         return [f"{self._path} is damaged: {each}" for each in found if each != "ok"]
 
