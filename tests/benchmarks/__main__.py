@@ -24,7 +24,7 @@ from todo_engine import CATALOG, RESOURCES
 INTERFACES = {"library": Library, "mcp": Stdio, "rest": Rest, "mcp-http": McpHttp, "cli": CommandLine}
 WARM_UP = 12
 # A case stops early after this long.
-CASE_SECONDS = 5
+CASE_SECONDS = 2
 
 
 def read_options():
