@@ -85,11 +85,11 @@ class CommandLine:
     def __init__(self, url):
         self.environment = environment(url)
 
-    def run(self, *command):
-        return subprocess.run(command, env=self.environment, check=True, stdout=subprocess.PIPE).stdout
+    def run(self, *command, given=b""):
+        return subprocess.check_output(command, input=given, env=self.environment)
 
     def call(self, name, arguments):
-        return self.run(*COMMAND, "call", name, json.dumps(arguments))
+        return self.run(*COMMAND, "call", name, "-", given=json.dumps(arguments).encode())
 
     def close(self):
         pass

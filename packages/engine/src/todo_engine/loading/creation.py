@@ -191,11 +191,8 @@ class Creation:
                 arrivals.append((item.pk, place in self._outer_parents))
             if count % BATCH == 0:
                 ledger.release()
-        for write in (self._write_links, self._write_source_ids):
-            for start in range(0, len(entries), BATCH):
-                write(range(start, min(start + BATCH, len(entries))))
-                if start + BATCH <= len(entries):
-                    ledger.release()
+        self._write_links()
+        self._write_source_ids()
         for item, (_, is_root) in zip(
             self._editor.graph.items([pk for pk, _ in arrivals]), arrivals, strict=True
         ):
@@ -239,30 +236,33 @@ class Creation:
         self._outcome.created.append(entry.ref)
         return item
 
-    def _write_source_ids(self, places: range) -> None:
+    def _write_source_ids(self) -> None:
         """An id from another tracker goes on finding its item, unless an earlier import has it."""
         ledger, items = self._work.ledger, self._outcome.items
         names = {
             entry.ref.upper(): items[entry.ref][0]
-            for entry in map(self._entries.__getitem__, reversed(places))
+            for entry in reversed(self._entries)
             if entry.history and SOURCE_ID.fullmatch(entry.ref) and entry.ref.upper() != items[entry.ref][1]
         }
         if names:
             taken = ledger.store.values(
                 Alias, ("name",), equal("space", SOURCE_ID_SPACE), one_of("name", names)
             )
-            for name in names.keys() - {name for (name,) in taken}:
+            for count, name in enumerate(sorted(names.keys() - {name for (name,) in taken}), 1):
                 ledger.add(Alias(space=SOURCE_ID_SPACE, name=name, target=names[name]))
+                if count % BATCH == 0:
+                    ledger.release()
 
-    def _write_links(self, places: range) -> None:
+    def _write_links(self) -> None:
         ledger, items = self._work.ledger, self._outcome.items
-        for place in places:
-            entry = self._entries[place]
+        for place, entry in enumerate(self._entries):
             for prerequisite in map(self._entries.__getitem__, self._network.prerequisites(place)):
                 (source, _), (target, key) = items[prerequisite.ref], items[entry.ref]
                 link = LinkRecord(source=source, type="blocks", target=target)
                 ledger.add(link)
                 ledger.journal_link(link, key, entry.project.pk, prerequisite.project.pk, exists=True)
+            if place % BATCH == BATCH - 1:
+                ledger.release()
 
 
 def past_comment(work: Work, item: Item, past: PastComment) -> CommentRecord:

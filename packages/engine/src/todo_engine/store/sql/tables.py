@@ -237,7 +237,7 @@ def _declare_work_items(metadata: MetaData) -> None:
     _index(item, "holder", "holder", "holder_for", "lease_until", where=item.c.holder.is_not(None))
     _index(item, "session", "claim_session", where=item.c.claim_session.is_not(None))
     _index(item, "path", "path")
-    _index(item, "update", "project", "updated_at", "pk")
+    _index(item, "update", "project", "updated_at", "pk", "status", "level")
     _index(item, "finish", "project", "finished_at", where=item.c.finished_at.is_not(None))
     _index(item, "deletion", "project", "deleted_at", where=item.c.deleted_at.is_not(None))
     _index(item, "due", "project", "status", "due_rank", "pk", where=live)

@@ -369,7 +369,7 @@ def upgrade() -> None:
         "stage IS NOT NULL",
     )
     index("work_item", "work_item_by_title", "enterprise project title pk", "deleted_at IS NULL")
-    index("work_item", "work_item_by_update", "enterprise project updated_at pk")
+    index("work_item", "work_item_by_update", "enterprise project updated_at pk status level")
     table(
         "comment",
         *required(number, "enterprise pk"),
