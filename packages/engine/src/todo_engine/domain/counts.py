@@ -62,6 +62,11 @@ def count_changes(old: Item | None, new: Item, today: date) -> Iterator[Tally | 
             yield from _counts(item, step, today)
 
 
+def counted_as(item: Item) -> tuple[object, ...]:
+    """Live items that agree in this, and in the day that they were finished, add to the same counters."""
+    return tuple(map(vars(item).__getitem__, _COUNTED))
+
+
 def _counts(item: Item, step: int, today: date) -> Iterator[Tally | Flow]:
     points = step * (item.points or 0)
     owners = [(facet, getattr(item, facet)) for facet in (WHOLE_PROJECT, *FACETS)]

@@ -17,6 +17,7 @@ MOST_QUERY_WORDS = 64
 # PostgreSQL holds a megabyte of distinct words for a row. Only generated text comes near it.
 INDEXED_BYTES = 1_000_000
 STORED_OVERHEAD = 8
+IN_TITLE = "_title_"
 
 # Scripts that are written without spaces: Thai, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -57,7 +58,7 @@ class Searchable(NamedTuple):
             *([] if self.live else [DELETED.word]),
         ]
         if title := words(self.title):
-            tags += [title_tag(self.title), *(in_title(Term(word)).word for word in title)]
+            tags += [title_tag(self.title), *map(IN_TITLE.__add__, title)]
         tags += map(mention_tag, _MENTION.findall(self.body)) if "@" in self.body else ()
         found = tuple(dict.fromkeys((*tags, *title, *words(self.body))))
         if len(found) * LONGEST_WORD * 4 > INDEXED_BYTES:
@@ -110,7 +111,7 @@ def _split(text: str, *, for_query: bool) -> Iterator[str]:
 
 def in_title(term: Term) -> Term:
     """A title's words are also indexed apart, so that finding them does not pass over every other text."""
-    return Term(f"_title_{term.word}", term.prefix)
+    return Term(IN_TITLE + term.word, term.prefix)
 
 
 def title_tag(title: str) -> str:
@@ -138,6 +139,7 @@ def citation_tag(document: int) -> str:
     return f"_cites_{document}"
 
 
+@lru_cache(256)
 def label_tag(label: str) -> str:
     return _tag("label", label.casefold())
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from todo_engine.domain.counts import count_changes
+from todo_engine.domain.counts import count_changes, counted_as
 from todo_engine.domain.errors import TodoEngineError, quoted
 from todo_engine.domain.items import (
     FORMER_ID_SPACE,
@@ -30,7 +30,7 @@ from todo_engine.workflow.item_fields import edited
 from todo_engine.workflow.numbering import next_number
 
 # Items are sent and forgotten this many at a time, so that memory holds the source and little more.
-BATCH = 2_000
+BATCH = 4_000
 MOST_NAMED_IN_A_CYCLE = 12
 # Bare numbers are left out: too many trackers share them.
 SOURCE_ID = re.compile(r"[A-Za-z]\w*-[\w.-]+")
@@ -51,6 +51,7 @@ class Creation:
     ) -> None:
         self._editor, self._work, self._outcome = editor, editor.work, outcome
         self._entries = entries
+        self._uncounted: dict[object, list[Item]] = defaultdict(list)
         self._places = {entry.ref: place for place, entry in enumerate(entries)}
         self._outer_parents = {
             place: outer(name)
@@ -190,7 +191,9 @@ class Creation:
             if place in self._outer_parents or (self._outer_parents and parent and parent.blocked):
                 arrivals.append((item.pk, place in self._outer_parents))
             if count % BATCH == 0:
+                self._count()
                 ledger.release()
+        self._count()
         self._write_links()
         self._write_source_ids()
         for item, (_, is_root) in zip(
@@ -230,11 +233,18 @@ class Creation:
         ledger.journal_edit(None, item, "created", item=item.pk, project=item.project)
         for comment in comments:
             self._editor.store_comment(item, comment)
-        for counter in _counts_over_time(item, ledger.now.date()):
-            ledger.accumulate(counter)
+        sort = counted_as(item), item.created_at.date(), item.finished_at and item.finished_at.date()
+        self._uncounted[sort].append(item)
         self._outcome.items[entry.ref] = item.pk, item.key
         self._outcome.created.append(entry.ref)
         return item
+
+    def _count(self) -> None:
+        ledger = self._work.ledger
+        for alike in self._uncounted.values():
+            for counter in _counts_over_time(alike[0], ledger.now.date()):
+                ledger.accumulate(counter, len(alike))
+        self._uncounted.clear()
 
     def _write_source_ids(self) -> None:
         """An id from another tracker goes on finding its item, unless an earlier import has it."""

@@ -105,10 +105,11 @@ class Ledger:
     def add(self, record: Record) -> None:
         self._additions.append(record)
 
-    def accumulate(self, record: Record) -> None:
+    def accumulate(self, record: Record, times: int = 1) -> None:
         """Add to a counter. What is added and taken away again is never sent."""
         key_of, amounts_of = _counter_parts(type(record))
         key, amounts = key_of(record), amounts_of(record)
+        amounts = amounts if times == 1 else tuple(times * each for each in amounts)
         earlier = self._sums.get(key)
         self._sums[key] = record, amounts if earlier is None else tuple(map(add, amounts, earlier[1]))
 

@@ -1,6 +1,6 @@
 """PostgreSQL's own SQL."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -61,9 +61,11 @@ class PostgresStatements(Statements):
         return isinstance(connection.connection.driver_connection, psycopg.Connection)
 
     @contextmanager
-    def inserting(self, connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> Iterator[None]:
-        columns = ", ".join(f'"{each.name}"' for each in table.columns)
-        statement = f"COPY {SCHEMA}.{table.name} ({columns}) FROM STDIN"
+    def inserting(
+        self, connection: Connection, table: str, names: Collection[str], rows: list[tuple[Any, ...]]
+    ) -> Iterator[None]:
+        columns = ", ".join(f'"{each}"' for each in names)
+        statement = f"COPY {SCHEMA}.{table} ({columns}) FROM STDIN"
         with (
             _driver(connection, statement) as driver,
             driver.cursor() as cursor,

@@ -6,7 +6,7 @@ and each shape is built once.
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from itertools import count, product
@@ -101,7 +101,7 @@ class Statements(ABC):
 
     @abstractmethod
     def inserting(
-        self, connection: Connection, table: Table, rows: list[tuple[Any, ...]]
+        self, connection: Connection, table: str, names: Collection[str], rows: list[tuple[Any, ...]]
     ) -> AbstractContextManager[None]:
         """Inserts many rows of the driver's own values. The connection may be busy until the block ends."""
 

@@ -66,14 +66,13 @@ def _refers(table: str, *names: str) -> list[ForeignKeyConstraint]:
 
 
 def _tenant_table(metadata: MetaData, name: str, key: tuple[str, ...], *parts: SchemaItem) -> Table:
-    return Table(
-        name,
-        metadata,
-        *_required(Number, "enterprise"),
-        *parts,
-        PrimaryKeyConstraint("enterprise", *key),
-        ForeignKeyConstraint(["enterprise"], ["enterprise.pk"]),
+    table = Table(
+        name, metadata, *_required(Number, "enterprise"), *parts, PrimaryKeyConstraint("enterprise", *key)
     )
+    # A row that must refer to another of its enterprise needs no second check that the enterprise exists.
+    if all(any(column.nullable for column in each.columns) for each in table.foreign_key_constraints):
+        table.append_constraint(ForeignKeyConstraint(["enterprise"], ["enterprise.pk"]))
+    return table
 
 
 def _entity_table(metadata: MetaData, name: str, *parts: SchemaItem) -> Table:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
-from itertools import repeat
 from operator import itemgetter
 from typing import Any, Literal, TypeVar
 
@@ -139,24 +138,24 @@ class SqlTransaction:
     def insert(self, records: Sequence[Record]) -> None:
         if self._is_bulk(records):
             table = self._statements.tables[records[0].KIND]
-            rows = self._driver_rows(table, records)
-            self._leave(self._statements.inserting(self.connection, table, rows))
+            columns = self._driver_columns(table, records)
+            rows = list(zip(*columns.values(), strict=True))
+            self._leave(self._statements.inserting(self.connection, table.name, columns, rows))
         else:
             self._write_rows("insert", records)
 
     def _is_bulk(self, rows: Sized) -> bool:
         return len(rows) >= BULK and self._statements.loads_in_bulk(self._connection)
 
-    def _driver_rows(self, table: Table, records: Sequence[Record]) -> list[tuple[Any, ...]]:
-        stored = table.columns.values()[1:]
+    def _driver_columns(self, table: Table, records: Sequence[Record]) -> dict[str, Iterable[Any]]:
+        """Without those that are empty throughout, as a driver takes as long over a null as over a value."""
+        stored, dialect = table.columns.values()[1:], self._connection.dialect
         columns = zip(*map(itemgetter(*(each.name for each in stored)), map(vars, records)), strict=True)
-        converted = (
-            each.type.bind_all(self._connection.dialect, values)
-            if isinstance(each.type, Converted)
-            else values
+        return {"enterprise": [self.tenant] * len(records)} | {
+            each.name: each.type.bind_all(dialect, values) if isinstance(each.type, Converted) else values
             for each, values in zip(stored, columns, strict=True)
-        )
-        return list(zip(repeat(self.tenant), *converted, strict=False))
+            if values[0] is not None or values.count(None) < len(values)
+        }
 
     def accumulate(self, records: Sequence[Record]) -> None:
         self._write_rows("accumulate", records)

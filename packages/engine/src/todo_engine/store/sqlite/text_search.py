@@ -26,7 +26,6 @@ from todo_engine.store.sql.statements import TENANT
 from todo_engine.store.sql.text_search import Bound, Run, TextSearch
 
 SEARCH = table("search", column("rowid", Number), column("search"))
-INDEXED = table("search", column("rowid"), column("words"))
 # Where FTS5 keeps each row as it was given, in c0.
 CONTENT = table("search_content", column("id", Number), column("c0"))
 # An FTS5 row has one number for a key, so it holds the enterprise above the pk.

@@ -32,7 +32,7 @@ def table(name: str, *columns: sa.Column[Any], key: str, unique: str = "", refer
     parts: list[Any] = [sa.PrimaryKeyConstraint(*key.split(), name=f"{name}_key")]
     for group in filter(None, map(str.split, unique.split(","))):
         parts.append(sa.UniqueConstraint(*group, name=f"{name}_{'_'.join(group)}_unique"))
-    if name != "enterprise":
+    if name != "enterprise" and all(each.nullable for each in columns if f" {each.name}:" in f" {refers}"):
         owner = [f"{prefix}enterprise.pk"]
         parts.append(sa.ForeignKeyConstraint(["enterprise"], owner, name=f"{name}_enterprise_refers"))
     for column, target in (pair.split(":") for pair in refers.split()):
