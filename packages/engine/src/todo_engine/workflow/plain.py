@@ -45,7 +45,7 @@ class Plain(Generic[P, Row, View]):
     def find(self, work: Work, name: str, expected_revision: str | None = None) -> P:
         """For a write. Projects share names, so only a UUID reaches out of the scope."""
         found = plain_names.find(work, self.kind, name, or_elsewhere=False)
-        if expected_revision not in (None, found.revision):
+        if expected_revision is not None and expected_revision != found.revision:
             raise ConflictError(
                 f"The {found.KIND} {quoted(found.label)} has changed since you read it.",
                 f"Read it again, then repeat the change with expected_revision {found.revision!r}.",

@@ -82,9 +82,9 @@ class SqlTransaction:
 
     def send(self, statement: Executable, rows: Sequence[Values]) -> None:
         """Writes that follow each other share one round trip."""
-        if not self._is_sending:
-            self._leave(self._statements.sending(self.connection))
-            self._is_sending = not self._is_shared
+        if not (self._is_sending or self._is_shared):
+            self.in_flight.enter_context(self._statements.sending(self.connection))
+            self._is_sending = True
         self._statements.run(self._connection, statement, rows)
 
     def _run(
