@@ -15,7 +15,7 @@ from tests.support import postgres
 from tests.support.acme import Acme, open_engine
 from tests.support.backlogs import BEADS
 from tests.support.consistency import assert_consistent
-from todo_engine import UnavailableError
+from todo_engine import Source, SourceItem, UnavailableError
 from todo_engine_rest import create_app
 
 PAGE = 4096
@@ -57,6 +57,16 @@ def test_a_full_disk_refuses_writes_whole_until_there_is_room(url_on_small_disk,
             assert "Free some space" in refusal.value.hint
             assert todo.task.list().total == 1
         assert todo.plan.apply(items=plan).created == 100
+        assert_consistent(engine, "acme")
+
+
+def test_an_import_that_fills_the_disk_leaves_nothing(small_disk):
+    items = [SourceItem(fields={"title": f"Step {n}", "description": f"{n} " * 1_000}) for n in range(9_000)]
+    with open_engine(f"sqlite:///{small_disk}/todo.db") as engine:
+        todo = Acme.create(engine, "acme").connect()
+        with pytest.raises(UnavailableError, match="disk is full"):
+            todo.transfer.load(source=Source(format="test", items=items))
+        assert todo.task.create(title="After").id == "WEB-1"
         assert_consistent(engine, "acme")
 
 

@@ -17,6 +17,8 @@ from todo_engine.domain.records import new_uuid
 from todo_engine.domain.words import Term
 
 NOW = datetime(2027, 3, 1, 9, 0, 0, 123456, tzinfo=UTC)
+# So many rows are written by another thread.
+RELAYED = 2_222
 
 
 def identity(pk):
@@ -192,17 +194,38 @@ def test_the_directory_finds_the_enterprise_and_a_slug_is_taken_once(store, tena
         pass
 
 
-def test_a_fault_in_a_bulk_write_is_raised_before_the_commit(store, tenant):
-    with pytest.raises(UnavailableError), store.write(tenant) as tx:
-        tx.insert([item(pk) for pk in (*range(2, 200), 2)])
+def test_a_large_write_comes_back_equal_and_in_order(store, tenant):
+    odd = {"title": "é\n'\"\\%\t,", "points": 0.1 + 0.2, "labels": ("a,b",), "due_date": date(1, 1, 1)}
+    records = [item(pk, **odd if pk % 7 == 0 else {}) for pk in range(2, RELAYED + 62)]
+    with store.write(tenant) as tx:
+        tx.insert(records[:RELAYED])
+        tx.index({each.pk: ("x", f"n{each.pk}") for each in records}, are_new=True)
+        tx.insert(records[RELAYED:])
+        tx.update([(records[-1], {"title": "last"})])
+        assert tx.count(Item) == len(records)
+    with store.read(tenant) as tx:
+        assert tx.find(Item, order=("pk",)) == [*records[:-1], evolve(records[-1], title="last")]
+        assert tx.indexed([2, records[-1].pk]) == {pk: {"x", f"n{pk}"} for pk in (2, records[-1].pk)}
+
+
+@pytest.mark.parametrize("size", [200, RELAYED])
+def test_a_fault_in_a_bulk_write_is_raised_before_the_commit(store, tenant, size):
+    def write():
+        with store.write(tenant) as tx:
+            tx.insert([item(pk) for pk in (*range(2, size), 2)])
+            tx.insert([item(pk) for pk in range(size, size + 100)])
+
+    with pytest.raises(UnavailableError, match=r"(?i)unique"):
+        write()
     assert pks(store, tenant) == []
 
 
+@pytest.mark.parametrize("size", [200, RELAYED])
 @pytest.mark.parametrize("ends_with_index", [False, True])
-def test_a_bulk_write_that_is_given_up_leaves_nothing(store, tenant, ends_with_index):
+def test_a_bulk_write_that_is_given_up_leaves_nothing(store, tenant, ends_with_index, size):
     def give_up():
         with store.write(tenant) as tx:
-            tx.insert([item(pk) for pk in range(2, 200)])
+            tx.insert([item(pk) for pk in range(2, size)])
             if ends_with_index:
                 tx.index(dict.fromkeys(range(2, 200), ("x",)), are_new=True)
             raise KeyboardInterrupt
@@ -215,10 +238,10 @@ def test_a_bulk_write_that_is_given_up_leaves_nothing(store, tenant, ends_with_i
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_way_to_search_a_large_store_finds_what_a_naive_matcher_does(store, tenant, seed):
-    chance, last = random.Random(seed), 60_000
+    chance, last = random.Random(seed), 400_000
     # More words start with "a" than are spelt out. Rows lie in clumps, some where a sample looks.
     vocabulary = [*(f"a{n}" for n in range(40)), "b", "ba", "bé", "c", *["common"] * 40]
-    tops = [top for top in (last, 45_001, 30_001, 22_000, 900) if chance.random() < 0.8]
+    tops = [top for top in (last, 360_500, 300_001, 200_001, 45_001, 900) if chance.random() < 0.8]
     rows = {top - n: tuple(set(chance.sample(vocabulary, 5))) for top in tops for n in range(150)}
     with store.write(tenant) as tx:
         tx.update([(tx.enterprise, {"last_pk": last})])
@@ -244,6 +267,7 @@ def test_every_way_to_search_a_large_store_finds_what_a_naive_matcher_does(store
             expected = [pk for pk in expected if not any(meets(rows[pk], each) for each in without)]
             matches, limit = Matches(groups, tuple(without)), chance.choice([3, 30, 2_000])
             assert tx.search(matches, limit) == expected[:limit]
-            assert tx.search(matches, limit, before=44_990) == [pk for pk in expected if pk < 44_990][:limit]
+            before = chance.choice([360_449, 299_990, 44_990])
+            assert tx.search(matches, limit, before) == [pk for pk in expected if pk < before][:limit]
             some = tx.some_matches(matches, limit)
             assert len(set(some) & set(expected)) == len(some) == min(limit, len(expected))

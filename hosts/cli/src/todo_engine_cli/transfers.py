@@ -1,5 +1,6 @@
 """The way in which commands import and export: on a database, or through a team's server."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ class LocalTransfers:
     def load(self, path: Path, options: Mapping[str, Any], bar: ProgressBar) -> dict[str, Any]:
         bar.say("Reading")
         progress = bar.counting("Importing", then="Saving")
+        # Or the thread that feeds the database would wait 5 ms for its turn after each answer.
+        sys.setswitchinterval(0.0003)
         report: dict[str, Any] = as_json(import_path(self.todo, path, progress=progress, **options))
         return report
 

@@ -1,8 +1,8 @@
 """Changes to an item's labels, criteria, references and metadata, whole or one entry at a time."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import msgspec
 
@@ -10,22 +10,15 @@ from todo_engine.domain.errors import InvalidError, choices_hint, quoted
 from todo_engine.domain.items import Criterion, Item, Reference
 from todo_engine.domain.values import LIST_LIMIT, METADATA_LIMIT
 
-T = TypeVar("T")
-
 
 def edited_lists(item: Item, edits: Mapping[str, Any]) -> dict[str, Any]:
-    """The new values of the four fields, after whichever of `edits` name them."""
-    return {
-        "labels": _bounded("labels", _labels(item.labels, edits)),
-        "acceptance_criteria": _bounded("acceptance_criteria", _criteria(item.acceptance_criteria, edits)),
-        "references": _bounded("references", _references(item.references, edits)),
-        "metadata": _metadata(item.metadata, edits.get("metadata")),
-    }
-
-
-def _bounded(name: str, entries: Sequence[T]) -> tuple[T, ...]:
-    LIST_LIMIT.check(name, len(entries))
-    return tuple(entries)
+    """The new values of those of the four fields that `edits` change."""
+    values: dict[str, Any] = {"metadata": _metadata(item.metadata, edits.get("metadata"))}
+    for name, edit, names in _LISTS:
+        if not names.isdisjoint(edits):
+            values[name] = tuple(edit(getattr(item, name), edits))
+            LIST_LIMIT.check(name, len(values[name]))
+    return values
 
 
 def _labels(current: tuple[str, ...], edits: Mapping[str, Any]) -> list[str]:
@@ -90,3 +83,15 @@ def _metadata(current: dict[str, Any], patch: Mapping[str, Any] | None) -> dict[
     merged = {key: value for key, value in (current | dict(patch)).items() if value is not None}
     METADATA_LIMIT.check("metadata", len(msgspec.json.encode(merged)))
     return merged
+
+
+# Each list, how it is edited, and the arguments that do so.
+_LISTS: tuple[tuple[str, Callable[[Any, Mapping[str, Any]], list[Any]], set[str]], ...] = (
+    ("labels", _labels, {"labels", "add_labels", "remove_labels"}),
+    (
+        "acceptance_criteria",
+        _criteria,
+        {"acceptance_criteria", "add_criteria", "remove_criteria", "check_criteria", "uncheck_criteria"},
+    ),
+    ("references", _references, {"references", "add_references", "remove_references"}),
+)

@@ -15,6 +15,8 @@ class Network:
     def __init__(self, parents: Sequence[int | None], links: Iterable[tuple[int, int]]) -> None:
         """The parents must form a forest. Each link is a prerequisite and its waiter."""
         self.parents = parents
+        # One object for each number, where a large import would otherwise hold a million of them.
+        self._events = list(range(2 * len(parents)))
         # For each event, those that it waits on, and those that wait on it.
         self.awaited: list[list[int]] = [[] for _ in range(2 * len(parents))]
         self.waiting: list[list[int]] = [[] for _ in range(2 * len(parents))]
@@ -27,8 +29,8 @@ class Network:
             self._wait(2 * waiter, 2 * prerequisite + 1)
 
     def _wait(self, event: int, awaited: int) -> None:
-        self.awaited[event].append(awaited)
-        self.waiting[awaited].append(event)
+        self.awaited[event].append(self._events[awaited])
+        self.waiting[awaited].append(self._events[event])
 
     def prerequisites(self, item: int) -> list[int]:
         return [event // 2 for event in self.awaited[2 * item] if event % 2]

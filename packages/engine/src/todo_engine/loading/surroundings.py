@@ -33,6 +33,7 @@ class Surroundings:
         self._work, self._source = work, source
         self._people: dict[Person, str] = {}
         self._projects: dict[str, ProjectRecord] = {}
+        self._stage_names: dict[tuple[int, str | None, Status], str | None] = {}
         self._stages: dict[int, dict[str, Stage]] = {}
         # For each project here, what the source says of the one whose items go into it.
         self._described: dict[int, list[SourceProject]] = defaultdict(list)
@@ -93,7 +94,12 @@ class Surroundings:
 
     def stage(self, project: ProjectRecord, given: str | None, status: Status) -> str | None:
         """The stage for a source's status, unless that is only our own status spelt another way."""
-        name = _name(given or "")
+        key = project.pk, given, status
+        if key not in self._stage_names:
+            self._stage_names[key] = self._stage(project, _name(given or ""), status)
+        return self._stage_names[key]
+
+    def _stage(self, project: ProjectRecord, name: str, status: Status) -> str | None:
         if re.sub(r"[\W_]", "", name.lower()).replace("canceled", "cancelled") in (
             "",
             "none",

@@ -4,7 +4,7 @@ from attrs import frozen
 
 from todo_engine.domain.item_views import WorkItem
 from todo_engine.domain.items import LIVE, UNFINISHED, Item
-from todo_engine.domain.query import Matches, one_of
+from todo_engine.domain.query import EachOf, Matches, equal
 from todo_engine.domain.readiness import WORKING_ORDER
 from todo_engine.domain.values import DEFAULT_PAGE, EXACT_TOTAL, LARGEST_PAGE
 from todo_engine.domain.words import DELETED, Term, mention_tag, project_tag, query_terms
@@ -24,7 +24,12 @@ class Inbox:
 
 def inbox(work: Work, limit: int) -> Inbox:
     own = [*work.own_members, *work.own_teams]
-    where = [one_of("assignee", own), LIVE, UNFINISHED, *work.visible()]
+    where = [
+        EachOf(tuple(equal("assignee", pk) for pk in dict.fromkeys(own))),
+        LIVE,
+        UNFINISHED,
+        *work.visible(),
+    ]
     items = work.ledger.find(
         Item, *where, order=("status", "blocked", *WORKING_ORDER), limit=min(limit, LARGEST_PAGE)
     )

@@ -20,7 +20,7 @@ SORTS = {
     "status": (("status", "priority", "order", "pk"), ()),
     "priority": (("priority", "order", "pk"), ("status",)),
     "order": (("order", "pk"), ("status", "priority")),
-    "created": (("pk",), ()),
+    "created": (("pk",), ("project",)),
     "updated": (("updated_at", "pk"), ("project",)),
     "due": (("due_rank", "pk"), ("project", "status")),
     "title": (("title", "pk"), ("project",)),

@@ -1,10 +1,12 @@
 """PostgreSQL's own SQL."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from typing import Any
 
 import psycopg
+from psycopg.copy import Copy, FileWriter
 from sqlalchemy import ColumnElement, Connection, Table, Text, any_, bindparam, cast, exc, select
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 from sqlalchemy.types import TypeDecorator
@@ -60,30 +62,35 @@ class PostgresStatements(Statements):
     def loads_in_bulk(self, connection: Connection) -> bool:
         return isinstance(connection.connection.driver_connection, psycopg.Connection)
 
-    @contextmanager
-    def inserting(
-        self, connection: Connection, table: str, names: Collection[str], rows: list[tuple[Any, ...]]
-    ) -> Iterator[None]:
-        columns = ", ".join(f'"{each}"' for each in names)
-        statement = f"COPY {SCHEMA}.{table} ({columns}) FROM STDIN"
-        with (
-            _driver(connection, statement) as driver,
-            driver.cursor() as cursor,
-            cursor.copy(statement) as copy,
-        ):
-            for row in rows:
+    def bulk_insert(
+        self, connection: Connection, table: str, columns: Mapping[str, Iterable[Any]]
+    ) -> Callable[[], None]:
+        names = ", ".join(f'"{each}"' for each in columns)
+        statement, data = f"COPY {SCHEMA}.{table} ({names}) FROM STDIN", BytesIO()
+        with _driver(connection, statement) as driver, Copy(driver.cursor(), writer=FileWriter(data)) as copy:
+            for row in zip(*columns.values(), strict=True):
                 copy.write_row(row)
-            yield
 
-    @contextmanager
-    def indexing(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Iterator[None]:
-        with _driver(connection, INDEX_ROWS) as driver, driver.pipeline():
-            # Merging the rows into the index together takes half the time. The last one sets that off.
-            for setting, part in ((LONG_PENDING_LIST, rows[:-1]), (SHORT_PENDING_LIST, rows[-1:])):
-                columns = zip(*(row.values() for row in part), strict=True)
-                driver.execute(setting)
-                driver.execute(INDEX_ROWS, list(map(list, columns)))
-            yield
+        def write() -> None:
+            with _driver(connection, statement) as driver, driver.cursor().copy(statement) as copy:
+                copy.write(data.getvalue())
+
+        return write
+
+    def bulk_index(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Callable[[], None]:
+        # Merging the rows into the index together takes half the time. The last one sets that off.
+        most, last = (
+            [",".join(map(str, column)) for column in zip(*(row.values() for row in part), strict=True)]
+            for part in (rows[:-1], rows[-1:])
+        )
+
+        def write() -> None:
+            with _driver(connection, INDEX_ROWS) as driver, driver.pipeline():
+                for setting, columns in ((LONG_PENDING_LIST, most), (SHORT_PENDING_LIST, last)):
+                    driver.execute(setting)
+                    driver.execute(INDEX_ROWS, columns)
+
+        return write
 
     def upsert(self, table: Table) -> Any:
         return insert(table)

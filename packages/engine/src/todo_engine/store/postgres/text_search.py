@@ -19,21 +19,30 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY, TSVECTOR, insert
 
 from todo_engine.domain.query import Groups, Matches
-from todo_engine.domain.words import Words
+from todo_engine.domain.words import Term, Words
 from todo_engine.store.sql.columns import Number
 from todo_engine.store.sql.statements import TENANT
-from todo_engine.store.sql.text_search import Bound, TextSearch
+from todo_engine.store.sql.text_search import SAMPLE_HITS, Bound, Run, TextSearch
 
 SCHEMA = "todo_engine"
 # Every search reads the index's whole list of pending rows, so writers keep it short.
 SHORT_PENDING_LIST = "SET LOCAL gin_pending_list_limit = '256kB'"
 LONG_PENDING_LIST = "SET LOCAL gin_pending_list_limit = '8MB'"
+# Each column comes as one text, as the driver is slow to write an array. No word has a comma.
 INDEX_ROWS = f"""
     INSERT INTO {SCHEMA}.search (enterprise, pk, words)
-    SELECT enterprise, pk, words::tsvector
-    FROM unnest(%b::bigint[], %b::bigint[], %b::text[]) AS given (enterprise, pk, words)
+    SELECT string_to_table(%s, ',')::bigint, string_to_table(%s, ',')::bigint,
+        string_to_table(%s, ',')::tsvector
 """
 SEARCH = table("search", column("enterprise"), column("pk", Number), column("words"), schema=SCHEMA)
+# The index has no order, and each match costs a read of its row. So it also knows each row's block of pks,
+# and a search for the newest matches tries the newest blocks first.
+BLOCK = 32_768
+INDEXED = f"(words || array_to_tsvector(ARRAY[enterprise::text || '__block_' || (pk / {BLOCK})::text]))"
+BLOCKS_TRIED = (2, 8)
+# Words that this share of the rows have are tested on the rows, as gathering them narrows too little.
+BROAD_SHARE = 0.15
+MOST_REMEMBERED = 1_000
 
 
 def _tsquery(query: BindParameter[Any]) -> ColumnElement[Any]:
@@ -41,19 +50,20 @@ def _tsquery(query: BindParameter[Any]) -> ColumnElement[Any]:
     return select(cast(cast(query, Text), TSQUERY)).scalar_subquery()
 
 
-def _scanned(query: BindParameter[Any]) -> list[ColumnElement[bool]]:
+def _row_test(query: BindParameter[Any]) -> ColumnElement[bool]:
     # The function behind `@@`, which the GIN index cannot serve.
-    return [
-        SEARCH.c.enterprise == select(TENANT).scalar_subquery(),
-        func.ts_match_vq(SEARCH.c.words, _tsquery(query)),
-    ]
+    return func.ts_match_vq(SEARCH.c.words, _tsquery(query))
+
+
+def _scanned(query: BindParameter[Any]) -> list[ColumnElement[bool]]:
+    return [SEARCH.c.enterprise == select(TENANT).scalar_subquery(), _row_test(query)]
 
 
 def _indexed(query: BindParameter[Any]) -> list[ColumnElement[bool]]:
     # Adding 0 keeps the primary key from being used in place of the GIN index.
     return [
         SEARCH.c.enterprise + literal_column("0") == TENANT,
-        SEARCH.c.words.bool_op("@@")(_tsquery(query)),
+        literal_column(INDEXED).bool_op("@@")(_tsquery(query)),
     ]
 
 
@@ -61,16 +71,19 @@ class PostgresTextSearch(TextSearch):
     ddl = (
         f"CREATE TABLE {SCHEMA}.search (enterprise bigint, pk bigint, "
         "words tsvector NOT NULL, PRIMARY KEY (enterprise, pk))",
-        f"CREATE INDEX search_by_word ON {SCHEMA}.search USING gin (words)",
+        f"CREATE INDEX search_by_word ON {SCHEMA}.search USING gin ({INDEXED})",
         f"ALTER TABLE {SCHEMA}.search ALTER enterprise SET (n_distinct = 1)",
     )
     read = select(SEARCH.c.pk, func.array_to_string(func.tsvector_to_array(SEARCH.c.words), " ")).where(
         SEARCH.c.enterprise == TENANT, SEARCH.c.pk == any_(bindparam("pks", type_=ARRAY(Number)))
     )
-    scan_cost, unordered_scan_cost, join_cost = 0.3, 1.5, 0.7
+    scan_cost, unordered_scan_cost, join_cost = 0.3, 5, 0.7
+    first_gathered = BLOCKS_TRIED[0] * BLOCK
 
     def __init__(self) -> None:
         super().__init__()
+        # It only guides the choice of a plan, so it may be out of date, or from another database.
+        self._broad: dict[tuple[int, tuple[Term, ...], int], bool] = {}
         words = cast(bindparam("text", type_=Text), TSVECTOR)
         row = insert(SEARCH).values(enterprise=TENANT, pk=bindparam("entity"), words=words)
         self.write = row.on_conflict_do_update(
@@ -91,6 +104,41 @@ class PostgresTextSearch(TextSearch):
 
         return " & ".join([all_of(condition.groups), *(f"!({all_of(each)})" for each in condition.without)])
 
+    def _is_broad(self, run: Run, enterprise: int, group: tuple[Term, ...], high: int) -> bool:
+        key = enterprise, group, high // BLOCK
+        if (is_broad := self._broad.get(key)) is None:
+            if len(self._broad) >= MOST_REMEMBERED:
+                self._broad.clear()
+            hits = self._sampled(run, enterprise, Matches((group,)), high, BROAD_SHARE)
+            is_broad = self._broad[key] = len(hits) == SAMPLE_HITS
+        return is_broad
+
+    def _from_index(
+        self, run: Run, enterprise: int, condition: Matches, limit: int, high: int, *, in_order: bool = True
+    ) -> list[int]:
+        def gathered(narrow: Matches) -> list[int]:
+            queries = {"query": condition, "narrow": narrow}
+            values = {name: self.query(enterprise, each, by_row=False) for name, each in queries.items()}
+            statement = self._newest(limit, by_row=False, in_order=in_order)
+            return [pk for (pk,) in run(statement, values | {"tenant": enterprise, "low": 0, "high": high})]
+
+        last = (high - 1) // BLOCK
+        if last < BLOCKS_TRIED[0] or condition.is_rare:
+            return gathered(condition)
+        groups = condition.groups
+        if len(groups) > 1:
+            groups = (
+                tuple(each for each in groups if not self._is_broad(run, enterprise, each, high)) or groups
+            )
+        for count in (each for each in BLOCKS_TRIED if in_order and each <= last):
+            blocks = tuple(Term(f"_block_{last - back}") for back in range(count))
+            found = gathered(Matches((*groups, blocks)))
+            if len(found) == limit:
+                return found
+            if len(found) < limit // BLOCKS_TRIED[-1]:
+                break
+        return gathered(Matches(groups))
+
     def holds(
         self, pk: ColumnElement[int], query: BindParameter[Any], *, by_row: bool
     ) -> ColumnElement[bool]:
@@ -103,5 +151,6 @@ class PostgresTextSearch(TextSearch):
     def newest(self, limit: int, low: Bound, high: Bound, *, by_row: bool, in_order: bool) -> Select[Any]:
         query: BindParameter[str] = bindparam("query")
         pk = SEARCH.c.pk if by_row else SEARCH.c.pk + literal_column("0")
-        found = select(SEARCH.c.pk).where(pk >= low, pk < high, *(_scanned if by_row else _indexed)(query))
+        tests = _scanned(query) if by_row else [*_indexed(bindparam("narrow")), _row_test(query)]
+        found = select(SEARCH.c.pk).where(pk >= low, pk < high, *tests)
         return (found.order_by(pk.desc()) if in_order else found).limit(literal_column(str(limit)))

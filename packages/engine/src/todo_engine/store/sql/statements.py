@@ -6,7 +6,7 @@ and each shape is built once.
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from itertools import count, product
@@ -66,6 +66,8 @@ class Statements(ABC):
 
     #: The enterprise that a query is bound to.
     tenant: ColumnElement[int] = TENANT
+    #: From this many rows on, a bulk write is worth a thread of its own.
+    least_relayed = 500
 
     def __init__(self, metadata: MetaData, text_search: TextSearch) -> None:
         self.text_search = text_search
@@ -96,19 +98,17 @@ class Statements(ABC):
         return nullcontext()
 
     def loads_in_bulk(self, connection: Connection) -> bool:
-        """Whether this connection's driver can do `inserting` and `indexing`."""
+        """Whether this connection's driver can do `bulk_insert` and `bulk_index`."""
         return True
 
     @abstractmethod
-    def inserting(
-        self, connection: Connection, table: str, names: Collection[str], rows: list[tuple[Any, ...]]
-    ) -> AbstractContextManager[None]:
-        """Inserts many rows of the driver's own values. The connection may be busy until the block ends."""
+    def bulk_insert(
+        self, connection: Connection, table: str, columns: Mapping[str, Iterable[Any]]
+    ) -> Callable[[], None]:
+        """What inserts these columns of the driver's values. Until it runs, the connection may be busy."""
 
     @abstractmethod
-    def indexing(
-        self, connection: Connection, rows: Sequence[Mapping[str, Any]]
-    ) -> AbstractContextManager[None]:
+    def bulk_index(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Callable[[], None]:
         """The same for new entities' rows in the full-text index."""
 
     def split(

@@ -232,6 +232,8 @@ def _declare_work_items(metadata: MetaData) -> None:
     _index(item, "queue", *worked, where=workable)
     for name in ("assignee", "sprint", "milestone", "release", "stage"):
         _index(item, name, name, *listed, "project", *filtered, "deleted_at", where=item.c[name].is_not(None))
+    _index(item, "inbox", "assignee", "status", "blocked", *worked, where=item.c.assignee.is_not(None) & live)
+    _index(item, "creation", "project", "pk", "status", "level", where=live)
     _index(item, "parent", "parent", "order", "pk", where=item.c.parent.is_not(None))
     _index(item, "holder", "holder", "holder_for", "lease_until", where=item.c.holder.is_not(None))
     _index(item, "session", "claim_session", where=item.c.claim_session.is_not(None))

@@ -53,6 +53,8 @@ class TextSearch(ABC):
     unordered_scan_cost: float
     #: The same for a list of items, where a scan looks each one's words up, and a match needs its item.
     join_cost: float
+    #: Asked for the newest matches, the index first gathers those of this many rows.
+    first_gathered = math.inf
 
     def __init__(self) -> None:
         self._newest = lru_cache(64)(partial(self.newest, low=LOW, high=HIGH))
@@ -87,25 +89,33 @@ class TextSearch(ABC):
     def find(
         self, run: Run, enterprise: int, condition: Matches, limit: int, high: int, *, in_order: bool = True
     ) -> list[int]:
-        def scan(statement: Executable, top: int, rows: float) -> list[int]:
-            query, low = self.query(enterprise, condition, by_row=True), max(top - math.ceil(rows), 0)
-            values = {"query": query, "low": low, "high": top, "stride": high // WINDOWS}
-            return [pk for (pk,) in run(statement, values | {"tenant": enterprise})]
-
         # The share of matching rows at which both ways cost the same.
-        cost = limit * (self.scan_cost if in_order else self.unordered_scan_cost) / max(high, 1)
+        gathered = min(high, self.first_gathered) if in_order else high
+        cost = limit * (self.scan_cost if in_order else self.unordered_scan_cost) / max(gathered, 1)
         even = math.sqrt(cost)
         if not in_order and sum(term.prefix for group in condition.groups for term in group) > 1:
             # The index gathers each start apart, and each of two is in about the root of that share.
             even = (cost / 2) ** (2 / 3)
         if even < 1 / 2 and not condition.is_rare and self.gathers_all(condition):
-            sample = scan(self._sample, high, SAMPLE_HITS / even / WINDOWS)
+            sample = self._sampled(run, enterprise, condition, high, even)
             if len(sample) == SAMPLE_HITS:
                 top, rows = high if in_order else max(sample) + 1, SCAN_PATIENCE * limit / even
-                found = scan(self._newest(limit, by_row=True, in_order=True), top, rows)
+                scan = self._newest(limit, by_row=True, in_order=True)
+                found = self._scan(run, scan, enterprise, condition, top, rows)
                 if len(found) == limit or (top == high and rows >= high):
                     return found
         return self._from_index(run, enterprise, condition, limit, high, in_order=in_order)
+
+    def _sampled(self, run: Run, enterprise: int, condition: Matches, high: int, share: float) -> list[int]:
+        """It has `SAMPLE_HITS` matches if about that share of the rows match, or more."""
+        return self._scan(run, self._sample, enterprise, condition, high, SAMPLE_HITS / share / WINDOWS)
+
+    def _scan(
+        self, run: Run, statement: Executable, enterprise: int, condition: Matches, high: int, rows: float
+    ) -> list[int]:
+        query, low = self.query(enterprise, condition, by_row=True), max(high - math.ceil(rows), 0)
+        values = {"query": query, "low": low, "high": high, "stride": high // WINDOWS}
+        return [pk for (pk,) in run(statement, values | {"tenant": enterprise})]
 
     def _from_index(
         self, run: Run, enterprise: int, condition: Matches, limit: int, high: int, *, in_order: bool = True

@@ -1,9 +1,9 @@
 """`Transaction` and `Directory` on a SQLAlchemy connection."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
-from contextlib import AbstractContextManager, ExitStack
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Sized
+from contextlib import ExitStack
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any, Literal, TypeVar
 
@@ -17,7 +17,8 @@ from todo_engine.domain.query import Condition, EachOf, Matches
 from todo_engine.domain.records import Record, evolve, per_class
 from todo_engine.domain.words import Words
 from todo_engine.store.sql.columns import Converted
-from todo_engine.store.sql.compiled import Values
+from todo_engine.store.sql.compiled import Values, is_direct
+from todo_engine.store.sql.relay import Relay
 from todo_engine.store.sql.statements import Statements
 
 # From this many rows on, the driver's way to load in bulk is the faster.
@@ -51,10 +52,11 @@ class SqlTransaction:
         #: What the database is still working on. The block of the transaction ends by waiting for it.
         self.in_flight = ExitStack()
         self._is_sending = False
+        self._relay: Relay | None = None
 
     @property
     def connection(self) -> Connection:
-        self._is_sending = False
+        self._is_sending, self._relay = False, None
         self.in_flight.close()
         return self._connection
 
@@ -75,13 +77,19 @@ class SqlTransaction:
     def _execute(self, statement: Executable, values: Values | Sequence[Values]) -> list[Sequence[Any]]:
         return self._statements.run(self.connection, statement, values)
 
-    def _leave(self, work: AbstractContextManager[object]) -> None:
-        self.in_flight.enter_context(work)
-        if self._is_shared:
-            self.in_flight.close()
+    def _write_in_bulk(self, write: Callable[[], None], rows: int) -> None:
+        if self._relay is None:
+            if not is_direct(self.connection) or self._is_shared or rows < self._statements.least_relayed:
+                write()
+                return
+            self._relay = self.in_flight.enter_context(Relay())
+        self._relay.add(write)
 
     def send(self, statement: Executable, rows: Sequence[Values]) -> None:
         """Writes that follow each other share one round trip."""
+        if self._relay:
+            self._relay.add(partial(self._statements.run, self._connection, statement, rows))
+            return
         if not (self._is_sending or self._is_shared):
             self.in_flight.enter_context(self._statements.sending(self.connection))
             self._is_sending = True
@@ -139,13 +147,15 @@ class SqlTransaction:
         if self._is_bulk(records):
             table = self._statements.tables[records[0].KIND]
             columns = self._driver_columns(table, records)
-            rows = list(zip(*columns.values(), strict=True))
-            self._leave(self._statements.inserting(self.connection, table.name, columns, rows))
+            write = self._statements.bulk_insert(self._connection, table.name, columns)
+            self._write_in_bulk(write, len(records))
         else:
             self._write_rows("insert", records)
 
     def _is_bulk(self, rows: Sized) -> bool:
-        return len(rows) >= BULK and self._statements.loads_in_bulk(self._connection)
+        return len(rows) >= BULK and (
+            self._relay is not None or self._statements.loads_in_bulk(self._connection)
+        )
 
     def _driver_columns(self, table: Table, records: Sequence[Record]) -> dict[str, Iterable[Any]]:
         """Without those that are empty throughout, as a driver takes as long over a null as over a value."""
@@ -188,7 +198,7 @@ class SqlTransaction:
         search = self._statements.text_search
         rows = [search.row(self.tenant, pk, text) for pk, text in texts.items()]
         if are_new and self._is_bulk(rows):
-            self._leave(self._statements.indexing(self.connection, rows))
+            self._write_in_bulk(self._statements.bulk_index(self._connection, rows), len(rows))
         elif rows:
             self.send(search.write, rows)
 

@@ -177,7 +177,11 @@ class SqliteStore(SqlStore):
         try:
             with super()._top_level(mode) as connection:
                 self._patience.got_the_lock()
-                yield connection
+                try:
+                    yield connection
+                finally:
+                    if not connection.invalidated and ENLARGED in connection.info:
+                        connection.detach()
         finally:
             self._writers.give_back()
 
@@ -216,8 +220,6 @@ class SqliteStore(SqlStore):
                 )
                 driver.create_function(ROW_TEST, 2, row_holds, deterministic=True)
                 connection.info[OWNED] = True
-            if connection.info.pop(ENLARGED, False):
-                driver.execute("PRAGMA cache_size = -2000")
             if mode == "read":
                 driver.execute("BEGIN")
                 return

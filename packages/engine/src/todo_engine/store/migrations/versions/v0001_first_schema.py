@@ -320,6 +320,13 @@ def upgrade() -> None:
         "enterprise milestone status priority order pk project level type blocked deleted_at",
         "milestone IS NOT NULL",
     )
+    index("work_item", "work_item_by_creation", "enterprise project pk status level", "deleted_at IS NULL")
+    index(
+        "work_item",
+        "work_item_by_inbox",
+        "enterprise assignee status blocked urgency due_rank -waiters order pk",
+        "assignee IS NOT NULL AND deleted_at IS NULL",
+    )
     index("work_item", "work_item_by_parent", "enterprise parent order pk", "parent IS NOT NULL")
     index("work_item", "work_item_by_path", "enterprise path")
     index(
@@ -409,7 +416,10 @@ def upgrade() -> None:
             "CREATE TABLE todo_engine.search (enterprise bigint, pk bigint, "
             "words tsvector NOT NULL, PRIMARY KEY (enterprise, pk))"
         )
-        op.execute("CREATE INDEX search_by_word ON todo_engine.search USING gin (words)")
+        op.execute(
+            "CREATE INDEX search_by_word ON todo_engine.search USING gin "
+            "((words || array_to_tsvector(ARRAY[enterprise::text || '__block_' || (pk / 32768)::text])))"
+        )
         op.execute("ALTER TABLE todo_engine.search ALTER enterprise SET (n_distinct = 1)")
     else:
         op.execute(

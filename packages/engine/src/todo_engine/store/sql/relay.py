@@ -1,0 +1,56 @@
+"""Bulk writes on other threads, so that the database stores one batch while the next is made."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from threading import Thread
+
+# Enough for every table of one batch. More would only fill memory.
+MOST_WAITING = 7
+
+
+class Relay:
+    """Does its jobs in order, and none after one that fails. Leaving the block waits for them."""
+
+    def __init__(self) -> None:
+        self._jobs: deque[Future[None]] = deque()
+
+    def add(self, job: Callable[[], object]) -> None:
+        self._wait_until(MOST_WAITING)
+        earlier, outcome = list(self._jobs), Future[None]()
+
+        def run() -> None:
+            wait(earlier)
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    for each in earlier:
+                        each.result()
+                    job()
+                except BaseException as error:
+                    outcome.set_exception(error)
+                else:
+                    outcome.set_result(None)
+
+        self._jobs.append(outcome)
+        # Not an executor, which takes no more work once the main thread has ended.
+        Thread(target=run, name="todo-engine-bulk").start()
+
+    def _wait_until(self, left: int) -> None:
+        while len(self._jobs) > left:
+            self._jobs[0].result()
+            self._jobs.popleft()
+
+    def __enter__(self) -> "Relay":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            if kind is None:
+                self._wait_until(0)
+        finally:
+            # Not even Ctrl+C may cut this short: a job that ran after the rollback would commit on its own.
+            while self._jobs:
+                with suppress(KeyboardInterrupt):
+                    wait([each for each in reversed(self._jobs) if not each.cancel()])
+                    self._jobs.clear()
