@@ -4,7 +4,8 @@ import json
 import pytest
 
 from todo_engine import CATALOG, LARGEST_REQUEST, Todo
-from todo_engine_mcp.workers import READ_THREADS, WRITE_THREADS
+from todo_engine.runtime import write_threads
+from todo_engine_mcp.workers import READ_THREADS
 
 pytestmark = pytest.mark.anyio
 
@@ -111,7 +112,7 @@ async def test_of_eight_callers_on_one_connection_exactly_one_gets_the_task(conn
 
 
 async def test_reads_are_answered_while_writes_wait(connect, todo):
-    count = 2 * (READ_THREADS + WRITE_THREADS)
+    count = 2 * (READ_THREADS + write_threads.THREADS)
     async with connect() as client:
         with todo.transaction():
             writes = [asyncio.create_task(client.call("task_create", title="x")) for _ in range(count)]

@@ -11,8 +11,9 @@ import pytest
 
 from tests.rest.serving import serving
 from todo_engine import LARGEST_REQUEST, InvalidError, UnavailableError
+from todo_engine.runtime import write_threads
 from todo_engine_rest import ServerSettings, create_app
-from todo_engine_rest.api import READ_THREADS, WRITE_THREADS
+from todo_engine_rest.api import READ_THREADS
 from todo_engine_rest.calls import Call
 from todo_engine_rest.exchange import RefusalError
 from todo_engine_rest.guards import RateLimit
@@ -123,14 +124,14 @@ def test_without_its_database_a_server_is_alive_and_not_ready(api, http, engine,
 
 
 def test_writes_that_wait_do_not_hold_up_reads(api, todo, serve, monkeypatch):
-    started, operate, writers = threading.Semaphore(0), Call.operate, READ_THREADS + WRITE_THREADS + 4
+    started, operate, writers = threading.Semaphore(0), Call.operate, READ_THREADS + write_threads.THREADS
     monkeypatch.setattr(Call, "operate", lambda self, route: started.release() or operate(self, route))
     serve()
     with ThreadPoolExecutor(writers) as pool:
         with todo.transaction():
             todo.task.create(title="Holds the lock")
             writes = [pool.submit(api.call, "task_create", {"title": "Waits"}) for _ in range(writers)]
-            assert all(started.acquire(timeout=20) for _ in range(WRITE_THREADS))
+            assert all(started.acquire(timeout=20) for _ in range(write_threads.SHARE))
             assert api.call("task_list")["total"] == 0
         assert len({each.result()["id"] for each in writes}) == writers
 

@@ -1,6 +1,7 @@
 """The MCP server, whatever the transport: a request is at most one trip to a worker thread."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from mcp import types
@@ -39,7 +40,7 @@ def build_server(
     server = Server(
         "todo-engine",
         version=__version__,
-        lifespan=start_workers,
+        lifespan=lambda _: start_workers(sessions.engine),
         # No tool has an argument in a header. Without this, each HTTP call would list the tools to see.
         get_tool_input_schema=lambda _: None,
         on_list_tools=handlers.list_tools,
@@ -114,11 +115,13 @@ class _Handlers:
     async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> dict[str, Any]:
         try:
             call = ToolCall.read(params.name, params.arguments or {}, ctx.meta or {})
-            if self._reads_inline and not call.writes:
-                check_size(ctx)
-                return tool_result(self._run(ctx, call))
-            value = await on_worker(ctx, lambda: self._run(ctx, call), writes=call.writes)
-            return tool_result(value)
+            run = partial(self._run, ctx, call)
+            if not (call.writes or self._reads_inline):
+                return tool_result(await on_worker(ctx, run))
+            check_size(ctx)
+            if call.writes:
+                return tool_result(await ctx.lifespan_context.writes.run(self._sessions.api_key(ctx), run))
+            return tool_result(run())
         except Exception as error:
             return tool_result(with_way_to_call(refusal(error), self._offer["tools"]), is_error=True)
 

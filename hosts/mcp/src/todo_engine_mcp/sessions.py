@@ -18,6 +18,10 @@ class Sessions(Protocol):
 
     #: The caller has to send its key, so the tools have an argument for it.
     requires_key: bool
+    engine: TodoEngine
+
+    def api_key(self, ctx: Context) -> str:
+        """The request's, or nothing. This one never blocks."""
 
     def advice(self, context_key: str | None) -> str:
         """What the instructions say of the key."""
@@ -53,11 +57,14 @@ class ConnectionSessions:
 
     def __init__(self, engine: TodoEngine, *, requires_key: bool = False) -> None:
         self.requires_key = requires_key
-        self._engine = engine
+        self.engine = engine
         self._by_client: dict[str | None, Todo] = {}
         self._by_key: dict[str | None, Todo] = {}
         self._opening = threading.Lock()
         self._renewals = ExitStack()
+
+    def api_key(self, ctx: Context) -> str:
+        return ""
 
     def advice(self, context_key: str | None) -> str:
         return (
@@ -69,14 +76,14 @@ class ConnectionSessions:
         if client not in self._by_client:
             with self._opening:
                 if client not in self._by_client:
-                    self._by_client[client] = self._hold(self._engine.handshake(client))
+                    self._by_client[client] = self._hold(self.engine.handshake(client))
         return self._by_client[client]
 
     def resume(self, ctx: Context, context_key: Any) -> Todo:
         if isinstance(context_key, str) and context_key in self._by_key:
             return self._by_key[context_key]
         try:
-            return self._hold(self._engine.resume(context_key))
+            return self._hold(self.engine.resume(context_key))
         except InvalidError as error:
             # What is not even text is still a wrong key, and must not pass for a fault of the server.
             raise UnauthorizedError(error.message, error.hint) from None

@@ -3,33 +3,31 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import msgspec
-from mcp.server import Server, ServerRequestContext
+from mcp.server import ServerRequestContext
 
-from todo_engine import LARGEST_REQUEST, TooLargeError
+from todo_engine import LARGEST_REQUEST, TodoEngine, TooLargeError, WriteThreads
 
 T = TypeVar("T")
-# Together fewer than the store's pool has connections, so that waiting writes cannot use them up.
-READ_THREADS, WRITE_THREADS = 8, 4
+# With those that write, fewer than the store's pool has connections.
+READ_THREADS = 8
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Writes wait for their enterprise's lock, so they have threads of their own."""
-
     reads: ThreadPoolExecutor
-    writes: ThreadPoolExecutor
+    writes: WriteThreads
 
 
 @asynccontextmanager
-async def start_workers(_: Server[Workers]) -> AsyncIterator[Workers]:
+async def start_workers(engine: TodoEngine) -> AsyncIterator[Workers]:
     with (
         ThreadPoolExecutor(READ_THREADS, "todo-engine-read") as reads,
-        ThreadPoolExecutor(WRITE_THREADS, "todo-engine-write") as writes,
+        closing(engine.write_threads()) as writes,
     ):
         yield Workers(reads, writes)
 
@@ -42,9 +40,6 @@ def check_size(ctx: ServerRequestContext[Workers, Any]) -> None:
         )
 
 
-def on_worker(
-    ctx: ServerRequestContext[Workers, Any], work: Callable[[], T], *, writes: bool = False
-) -> asyncio.Future[T]:
+def on_worker(ctx: ServerRequestContext[Workers, Any], work: Callable[[], T]) -> asyncio.Future[T]:
     check_size(ctx)
-    workers = ctx.lifespan_context
-    return asyncio.get_running_loop().run_in_executor(workers.writes if writes else workers.reads, work)
+    return asyncio.get_running_loop().run_in_executor(ctx.lifespan_context.reads, work)

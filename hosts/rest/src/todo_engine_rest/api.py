@@ -20,16 +20,15 @@ from todo_engine_rest.transfers import Transfers
 
 T = TypeVar("T")
 Endpoint = Callable[[Exchange, list[bytes]], Awaitable[None]]
-# Writes wait for their enterprise's lock, each with a connection. They get few threads, and their own.
 # More threads for reads serve fewer a second, as they take turns at the interpreter.
-READ_THREADS, WRITE_THREADS = 3, 4
+READ_THREADS = 3
 
 
 class Api:
     def __init__(self, engine: TodoEngine, guards: Guards, prefix: str) -> None:
         self._engine, self._guards, self._prefix = engine, guards, prefix
         self._reads = ThreadPoolExecutor(READ_THREADS, "todo-engine-rest-read")
-        self._writes = ThreadPoolExecutor(WRITE_THREADS, "todo-engine-rest-write")
+        self._writes = engine.write_threads()
         self.streams = Streams()
         self._router: Router[tuple[str, Endpoint]] = Router()
         for route in all_routes():
@@ -77,9 +76,9 @@ class Api:
     ) -> T:
         call = self._admit(exchange)
         call.body, call.values = await exchange.body(), [*map(decoded, values)]
-        return await asyncio.get_running_loop().run_in_executor(
-            self._writes if writes else self._reads, work, call
-        )
+        if writes:
+            return await self._writes.run(call.api_key, partial(work, call))
+        return await asyncio.get_running_loop().run_in_executor(self._reads, work, call)
 
     async def _respond(
         self, work: Callable[[Call], Reply], writes: bool, exchange: Exchange, values: list[bytes]

@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
@@ -22,8 +23,7 @@ from todo_engine_web.settings import WebSettings
 from todo_engine_web.visit import Fields, Reply, Visit
 
 AnyRequest = Request[Any, Any, Any]
-# Writes wait for their enterprise's lock, and pages must not wait behind them.
-THREADS = 3
+READ_THREADS = 3
 HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -41,9 +41,8 @@ class WebPlugin(InitPlugin):
 
     def __init__(self, engine: TodoEngine, settings: WebSettings | None = None) -> None:
         self._engine, self._settings = engine, settings or WebSettings()
-        self._threads = {
-            method: ThreadPoolExecutor(THREADS, f"todo-engine-web-{method}") for method in ("GET", "POST")
-        }
+        self._reads = ThreadPoolExecutor(READ_THREADS, "todo-engine-web-read")
+        self._writes = engine.write_threads()
 
     def on_app_init(self, app_config: AppConfig) -> AppConfig:
         app_config.route_handlers += [assets.serve, *map(self._handler, routes())]
@@ -64,11 +63,12 @@ class WebPlugin(InitPlugin):
         @route(list(target.paths), http_method=methods, include_in_schema=False)
         async def handle(request: AnyRequest) -> Response[Any]:
             visit = self._visit(request)
+            answer = partial(_answer, target, visit, request.path_params)
             if target.method == "POST":
                 await _read_form(request, visit)
-            reply = await asyncio.get_running_loop().run_in_executor(
-                self._threads[target.method], _answer, target, visit, request.path_params
-            )
+                reply = await self._writes.run(visit.token, answer)
+            else:
+                reply = await asyncio.get_running_loop().run_in_executor(self._reads, answer)
             return _response(visit, reply)
 
         return handle

@@ -48,6 +48,7 @@ from todo_engine.runtime.paging import Page
 from todo_engine.runtime.presenter import as_json
 from todo_engine.runtime.settings import Settings
 from todo_engine.runtime.sign_in import Membership
+from todo_engine.runtime.write_threads import WriteThreads
 from todo_engine.store.interface import ProjectStore
 from todo_engine.undoing.undo import Undone
 from todo_engine.workflow.forecast import Forecast
@@ -125,6 +126,7 @@ __all__ = [
     "UnavailableError",
     "Undone",
     "WorkItem",
+    "WriteThreads",
     "as_json",
     "choices_hint",
     "find_operation",

@@ -16,6 +16,7 @@ from todo_engine.runtime.path import OperationPath
 from todo_engine.runtime.services import Clock, Services
 from todo_engine.runtime.sessions import LiveSession
 from todo_engine.runtime.settings import Settings
+from todo_engine.runtime.write_threads import WriteThreads
 from todo_engine.store.interface import ProjectStore
 
 if TYPE_CHECKING:
@@ -107,6 +108,10 @@ class TodoEngine:
         if not isinstance(context_key, str | None):
             raise bad_context_key()
         return self._handle(LiveSession.remote(self._services, self._known_key(api_key), context_key))
+
+    def write_threads(self) -> WriteThreads:
+        """Threads for an async server's writes, shared out so that a locked enterprise delays no other."""
+        return WriteThreads(self._services)
 
     def _known_key(self, api_key: str) -> KnownKey:
         return find_api_key(self._services.store, self._services.api_keys, api_key)

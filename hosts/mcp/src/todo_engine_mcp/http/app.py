@@ -63,7 +63,7 @@ class HttpApp:
     async def lifespan(self) -> AsyncIterator[None]:
         streams = OpenStreams()
         channels = Channels(streams)
-        async with start_workers(self._stateless) as workers, aclosing(channels):
+        async with start_workers(self._engine) as workers, aclosing(channels):
             loop = asyncio.get_running_loop()
             self._state = _Running(loop, workers, streams, channels if self._single_process else None)
             try:

@@ -17,20 +17,21 @@ MOST_SPARE_SESSIONS, SPARE_SECONDS = 1024, 3600
 
 class _StoredSessions:
     def __init__(self, engine: TodoEngine) -> None:
-        self._engine = engine
+        self.engine = engine
+
+    def api_key(self, ctx: Context) -> str:
+        return Exchange.of(ctx).api_key
 
     def greet(self, ctx: Context) -> Todo:
         exchange = Exchange.of(ctx)
-        return self._engine.handshake(
-            client_name(ctx), scope=exchange.default_scope, api_key=exchange.api_key
-        )
+        return self.engine.handshake(client_name(ctx), scope=exchange.default_scope, api_key=exchange.api_key)
 
     def resume(self, ctx: Context, context_key: Any) -> Todo:
         exchange = Exchange.of(ctx)
         if exchange.session_id not in (None, context_key):
-            self._engine.authenticate(exchange.api_key, exchange.session_id).verify()
+            self.engine.authenticate(exchange.api_key, exchange.session_id).verify()
         exchange.context_key = context_key
-        return self._engine.authenticate(exchange.api_key, context_key)
+        return self.engine.authenticate(exchange.api_key, context_key)
 
 
 class HeaderSessions(_StoredSessions):
@@ -74,7 +75,7 @@ class StatelessSessions(_StoredSessions):
         return todo
 
     def _open_spare(self, api_key: str, client: str | None, scope: str | None, _period: float) -> Todo:
-        return self._engine.handshake(client, scope=scope, api_key=api_key)
+        return self.engine.handshake(client, scope=scope, api_key=api_key)
 
     def call_without_key(self, ctx: Context, call: ToolCall) -> Any:
         if call.name in OPENING_TOOLS:

@@ -129,13 +129,28 @@ def issue_token(
     return jwt.encode(claims, enterprise.signing_secret, ALGORITHM)
 
 
-def read_token(services: Services, token: str) -> Claims:
+def _named_enterprise(token: str) -> str:
     import jwt
 
     try:
-        enterprise, secret = _enterprise(
-            services, jwt.decode(token, options={"verify_signature": False})["enterprise"]
-        )
+        return str(jwt.decode(token, options={"verify_signature": False})["enterprise"])
+    except (jwt.PyJWTError, KeyError, ValueError):
+        return ""
+
+
+def claimed_enterprise(services: Services, token: str) -> int | None:
+    """What an unchecked token names, if this process has met that enterprise."""
+    known = services.signing_secrets.get(_named_enterprise(token))
+    return known[0] if known else None
+
+
+def read_token(services: Services, token: str) -> Claims:
+    import jwt
+
+    if not (name := _named_enterprise(token)):
+        raise not_signed_in()
+    enterprise, secret = _enterprise(services, name)
+    try:
         # The engine's clock decides, as it does for everything else.
         claims = jwt.decode(token, secret, [ALGORITHM], options={"verify_exp": False})
     except (jwt.PyJWTError, KeyError, ValueError):
@@ -150,9 +165,9 @@ def read_token(services: Services, token: str) -> Claims:
     )
 
 
-def _enterprise(services: Services, name: object) -> tuple[int, str]:
+def _enterprise(services: Services, name: str) -> tuple[int, str]:
     """Its pk and signing secret, neither of which ever changes."""
-    uuid = as_uuid(str(name)) or ""
+    uuid = as_uuid(name) or ""
     if uuid not in services.signing_secrets:
         with services.store.directory() as directory:
             found = directory.enterprises(equal("uuid", uuid))
