@@ -6,14 +6,13 @@ at the source is written, and edits made here stay.
 
 from collections.abc import Mapping
 from datetime import datetime
-from hashlib import blake2b
 from typing import Any
 
 import msgspec
 from attrs import frozen
 
 from todo_engine.domain.items import Item
-from todo_engine.domain.records import Record
+from todo_engine.domain.records import Record, digest
 
 # Fields that are merged entry by entry.
 LISTS = ("labels", "references", "documents", "depends_on", "links")
@@ -49,10 +48,6 @@ class Bookmark(Record):
     space: str
     key: str
     value: Any
-
-
-def digest(value: Any) -> str:
-    return blake2b(msgspec.json.encode(value, order="sorted"), digest_size=8).hexdigest()
 
 
 def summary(fields: Mapping[str, Any]) -> str:

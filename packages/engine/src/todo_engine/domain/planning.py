@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime
-from hashlib import blake2b
 from typing import ClassVar, Literal, get_args
 
 from attrs import fields_dict, frozen
 
-from todo_engine.domain.records import Entity
+from todo_engine.domain.records import Entity, digest
 from todo_engine.domain.words import Searchable
 
 SprintStatus = Literal["in_progress", "planned", "completed"]
@@ -44,8 +43,7 @@ class PlainRecord(Entity):
     def revision(self) -> str:
         """A digest of its words and days, so that an import or an undo changes it as any edit does."""
         own = sorted(fields_dict(type(self)).keys() - fields_dict(PlainRecord).keys())
-        said = {name: value for name in own if type(value := getattr(self, name)) in (str, date)}
-        return blake2b(repr(said).encode(), digest_size=6).hexdigest()
+        return digest({name: value for name in own if type(value := getattr(self, name)) in (str, date)})
 
 
 @frozen(slots=False, kw_only=True)

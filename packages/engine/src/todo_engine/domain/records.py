@@ -9,9 +9,11 @@ import time
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cache
+from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 from uuid import UUID
 
+import msgspec
 from attrs import frozen
 
 from todo_engine.domain.words import Searchable
@@ -79,6 +81,10 @@ def pk_of(entity: Entity | None) -> int | None:
 def per_class(function: F) -> F:
     """`functools.cache`, typed so that it takes a class, which type checkers do not see as hashable."""
     return cast(F, cache(function))
+
+
+def digest(value: Any) -> str:
+    return blake2b(msgspec.json.encode(value, order="sorted"), digest_size=8).hexdigest()
 
 
 def new_uuid() -> str:

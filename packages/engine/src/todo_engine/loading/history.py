@@ -11,10 +11,9 @@ from todo_engine.domain.query import Compare, equal
 from todo_engine.domain.records import evolve
 from todo_engine.domain.transitions import with_status
 from todo_engine.loading.creation import past_comment
-from todo_engine.loading.entries import Entry, PastComment
+from todo_engine.loading.entries import Entry
 from todo_engine.loading.sources import Person, Source, SourceComment
 from todo_engine.loading.surroundings import Surroundings
-from todo_engine.loading.tidying import clean, in_utc, parts_of
 from todo_engine.runtime.arguments import fields_of
 from todo_engine.runtime.ledger import journalled_difference
 from todo_engine.runtime.work import Work
@@ -78,8 +77,6 @@ def amend_item(work: Work, item: Item, fields: Mapping[str, Any], comments: Sequ
         item = editor.update(
             item, fields_of(ItemEdit).read(values, "An item") | {"force": True, "take_over": True}
         )
-    for comment in comments:
-        author, at = around.member(comment.author), in_utc(comment.at) or work.now
-        for part in filter(str.strip, parts_of(clean(comment.body))):
-            editor.add_comment(item, past_comment(work, item, PastComment(author, part, at)))
+    for past in around.comments(comments):
+        editor.add_comment(item, past_comment(work, item, past._replace(at=past.at or work.now)))
     return editor.settled(item)

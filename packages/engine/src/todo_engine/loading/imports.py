@@ -10,16 +10,16 @@ from attrs import evolve
 
 from todo_engine.domain.errors import TooLargeError
 from todo_engine.domain.items import Item, split_item_id
-from todo_engine.domain.origins import Bookmark, Origin, digest, summary
+from todo_engine.domain.origins import Bookmark, Origin, summary
 from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import Compare, equal, one_of
-from todo_engine.domain.records import as_uuid
+from todo_engine.domain.records import as_uuid, digest
 from todo_engine.domain.values import LARGEST_IMPORT
 from todo_engine.loading.entries import Entry, History, PastComment
 from todo_engine.loading.loader import Loader
 from todo_engine.loading.sources import ImportReport, Source, SourceItem
 from todo_engine.loading.surroundings import Surroundings
-from todo_engine.loading.tidying import LONGEST_NAME, clean, in_utc, parts_of, tidy
+from todo_engine.loading.tidying import LONGEST_NAME, clean, in_utc, tidy
 from todo_engine.runtime.work import Work
 
 MOST_WARNINGS = 1_000
@@ -138,9 +138,7 @@ def _entry(
     fields, overflow = tidy(item.fields, warn)
     status = fields.setdefault("status", "todo")
     comments = [PastComment(None, part, None) for part in overflow if part.strip()]
-    for comment in item.comments:
-        author, at = around.member(comment.author), in_utc(comment.at)
-        comments += [PastComment(author, part, at) for part in parts_of(clean(comment.body)) if part.strip()]
+    comments += around.comments(item.comments)
     created_at = in_utc(item.created_at)
     more: dict[str, Any] = {
         "stage": around.stage(project, item.status_name, status),

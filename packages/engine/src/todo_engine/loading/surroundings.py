@@ -15,9 +15,9 @@ from todo_engine.domain.projects import KEY_PATTERN, ProjectRecord, Stage, key_f
 from todo_engine.domain.query import equal
 from todo_engine.domain.records import Entity, evolve
 from todo_engine.domain.values import FINISHED, Status
-from todo_engine.loading.entries import Entry
-from todo_engine.loading.sources import Person, Source, SourceProject
-from todo_engine.loading.tidying import LONGEST_NAME, clean
+from todo_engine.loading.entries import Entry, PastComment
+from todo_engine.loading.sources import Person, Source, SourceComment, SourceProject
+from todo_engine.loading.tidying import LONGEST_NAME, clean, in_utc, parts_of
 from todo_engine.runtime.arguments import read_json
 from todo_engine.runtime.enrolment import save_member
 from todo_engine.runtime.work import Work
@@ -91,6 +91,14 @@ class Surroundings:
                 member = save_member(work.ledger, work.roster, None, new)
             self._people[person] = member.name
         return self._people[person]
+
+    def comments(self, given: Sequence[SourceComment]) -> list[PastComment]:
+        """One that is too long goes on in the next."""
+        found = []
+        for comment in given:
+            author, at = self.member(comment.author), in_utc(comment.at)
+            found += [PastComment(author, part, at) for part in parts_of(clean(comment.body)) if part.strip()]
+        return found
 
     def stage(self, project: ProjectRecord, given: str | None, status: Status) -> str | None:
         """The stage for a source's status, unless that is only our own status spelt another way."""

@@ -77,7 +77,7 @@ class PostgresTextSearch(TextSearch):
     read = select(SEARCH.c.pk, func.array_to_string(func.tsvector_to_array(SEARCH.c.words), " ")).where(
         SEARCH.c.enterprise == TENANT, SEARCH.c.pk == any_(bindparam("pks", type_=ARRAY(Number)))
     )
-    scan_cost, unordered_scan_cost, join_cost = 0.3, 5, 0.7
+    scan_cost, unordered_scan_cost, join_cost = 0.3, 3, 0.7
     first_gathered = BLOCKS_TRIED[0] * BLOCK
 
     def __init__(self) -> None:
@@ -130,7 +130,9 @@ class PostgresTextSearch(TextSearch):
             groups = (
                 tuple(each for each in groups if not self._is_broad(run, enterprise, each, high)) or groups
             )
-        for count in (each for each in BLOCKS_TRIED if in_order and each <= last):
+        # The start of a word is gathered from all blocks each time, which pays only to spare a sort.
+        by_block = in_order or not any(term.prefix for group in groups for term in group)
+        for count in (each for each in BLOCKS_TRIED if by_block and each <= last):
             blocks = tuple(Term(f"_block_{last - back}") for back in range(count))
             found = gathered(Matches((*groups, blocks)))
             if len(found) == limit:
