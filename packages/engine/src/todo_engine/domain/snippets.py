@@ -21,8 +21,10 @@ def snippet(text: str, terms: Sequence[Term]) -> str:
 
 def _first_match(text: str, terms: Sequence[Term]) -> int | None:
     folded = fold(text)
-    words = "|".join(re.escape(term.word) for term in terms)
-    match = re.search(rf"(?<![^\W_])(?:{words})", folded) or re.search(words, folded)
+    words = [re.escape(term.word) for term in terms]
+    # Looking behind comes last, as `re` skips ahead only to a pattern that starts with letters.
+    starts = "|".join(rf"{word}(?<![^\W_]{word})" for word in words)
+    match = re.search(starts, folded) or re.search("|".join(words), folded)
     if match is None or text.isascii():
         return match.start() if match else None
     # Folding can change the length, so the position is walked back: by blocks, then by characters.
