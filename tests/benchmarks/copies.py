@@ -52,6 +52,7 @@ def multiply(url, times):
         connection.execute(f"UPDATE tally SET {more}")
         connection.execute(f"UPDATE flow SET {more}, completed = completed * {times}")
         connection.execute(f"UPDATE enterprise SET last_pk = {pks * times}, last_change = {changes * times}")
+        connection.execute("UPDATE enterprise SET latest_at = (SELECT max(at) FROM change)")
         for _, definition in indexes:
             connection.execute(definition)
         connection.execute("COMMIT")
@@ -62,6 +63,7 @@ def _spread_in_time(entries, copy, times, *, as_text):
     for place, entry in enumerate(entries):
         at = now - timedelta(days=HISTORY_DAYS) * (1 - (copy + place / len(entries)) / times)
         entry["at"] = at.isoformat(timespec="microseconds") if as_text else at
+        entry["was_latest"] = True
 
 
 def _belongs_to_an_item(table, row, first_item):

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from todo_engine import ConflictError, InvalidError
@@ -57,6 +59,18 @@ def test_the_journal_filters_by_time_item_and_actor(todo, agent, acme, clock):
         todo.change.list(since="last week")
     with pytest.raises(InvalidError, match="not a cursor"):
         todo.change.list(since=10_000)
+
+
+def test_since_misses_nothing_where_hosts_clocks_differ(todo, clock):
+    start, minutes = clock.now + timedelta(days=1), [5, 5, 9, 2, 7, 9, 12, 1, 10]
+    for place, minute in enumerate(minutes):
+        clock.now = start + timedelta(minutes=minute)
+        todo.task.create(title=str(place))
+    for since in range(14):
+        found = todo.change.list(since=(start + timedelta(minutes=since)).isoformat()).items
+        assert [int(each.new["title"]) for each in found] == [
+            n for n, at in enumerate(minutes) if at >= since
+        ]
 
 
 def test_a_long_value_is_named_as_omitted_until_it_is_asked_for(todo):

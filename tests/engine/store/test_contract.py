@@ -104,7 +104,7 @@ def test_conditions_and_orders(store, tenant):
     assert pks(store, tenant, order=("-title",), limit=2, offset=1) == [2, 3]
     with store.read(tenant) as tx:
         assert (tx.count(Item, most=2), tx.aggregate(Item, "max", "number")) == (2, 4)
-        assert tx.aggregate(Item, "min", "number", equal("pk", 9)) is None
+        assert tx.aggregate(Item, "max", "number", equal("pk", 9)) is None
 
 
 def test_nothing_reaches_another_enterprise(store, tenant):

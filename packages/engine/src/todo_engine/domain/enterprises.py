@@ -24,12 +24,20 @@ class EnterpriseRecord(Entity):
     """Each write locks this row first, so it also holds the enterprise's counters."""
 
     KIND = "enterprise"
-    UNJOURNALLED = Entity.UNJOURNALLED | {"last_pk", "last_change", "roster_token", "signing_secret"}
+    UNJOURNALLED = Entity.UNJOURNALLED | {
+        "last_pk",
+        "last_change",
+        "latest_at",
+        "roster_token",
+        "signing_secret",
+    }
 
     slug: str
     name: str
     last_pk: int = 0
     last_change: int = 0
+    # The latest time in the journal, which need not be its last entry's: hosts' clocks differ.
+    latest_at: datetime | None = None
     # Replaced whenever a member or project changes, which tells every process to drop its copies.
     roster_token: str
     # Signs the tokens of people in a browser. It is never shown or exported.

@@ -50,6 +50,8 @@ class ChangeRecord(ChangeContent, Record):
     # A reader must be allowed to see both projects. The second is the far end of a link.
     project: int | None
     other_project: int | None = None
+    # It is later than every entry before it. The first entry since any time is such a one.
+    was_latest: bool = False
 
 
 @frozen(slots=False, kw_only=True)

@@ -233,9 +233,13 @@ def _since(work: Work, since: str) -> list[Condition]:
     if since.strip().isdigit():
         return [Compare("cursor", ">", _cursor(work, since.strip(), "since"))]
     start = time_or_age(since, "since", work.now)
-    first = work.ledger.store.aggregate(ChangeRecord, "min", "cursor", Compare("at", ">=", start))
+    first = work.ledger.first(
+        ChangeRecord, equal("was_latest", True), Compare("at", ">=", start), order=("at",)
+    )
+    if first is None:
+        return [AnyOf(())]
     # Hosts' clocks differ, so later entries are tested too; but in a way that no index invites a sort for.
-    return [AnyOf(())] if first is None else [Compare("cursor", ">=", first), Not(Compare("at", "<", start))]
+    return [Compare("cursor", ">=", first.cursor), Not(Compare("at", "<", start))]
 
 
 def present_changes(work: Work, records: Sequence[ChangeRecord], *, full: bool) -> tuple[Change, ...]:

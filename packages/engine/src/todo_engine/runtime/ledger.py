@@ -41,6 +41,7 @@ class Ledger:
         self._transaction = transaction
         self._last_pk = self.enterprise.last_pk
         self.last_change = self.enterprise.last_change
+        self._latest_at = self.enterprise.latest_at
         self._known: dict[int, Entity] = {}
         # For each entity with unsent changes, what the store holds; None if it is new.
         self._unsent: dict[int, Entity | None] = {}
@@ -133,6 +134,8 @@ class Ledger:
         """Append an entry, and give its cursor."""
         assert self.stamp is not None
         self.last_change += 1
+        if was_latest := self._latest_at is None or self.now > self._latest_at:
+            self._latest_at = self.now
         self._entries.append(
             ChangeRecord(
                 cursor=self.last_change,
@@ -149,6 +152,7 @@ class Ledger:
                 subject=subject,
                 item=item,
                 project=project,
+                was_latest=was_latest,
                 **context,
             )
         )
@@ -175,7 +179,9 @@ class Ledger:
         """Send all that is left."""
         self.release()
         stored = self._transaction.enterprise
-        current = evolve(self.enterprise, last_pk=self._last_pk, last_change=self.last_change)
+        current = evolve(
+            self.enterprise, last_pk=self._last_pk, last_change=self.last_change, latest_at=self._latest_at
+        )
         if changed := _difference(stored, current):
             self._transaction.update([(stored, changed)])
 

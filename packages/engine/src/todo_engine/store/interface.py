@@ -41,9 +41,9 @@ class Transaction(Protocol):
         """How many records meet every condition, counting no further than `most`."""
 
     def aggregate(
-        self, kind: type[Record], function: Literal["min", "max", "sum"], field: str, *where: Condition
+        self, kind: type[Record], function: Literal["max", "sum"], field: str, *where: Condition
     ) -> int | None:
-        """The least, greatest or sum of a number field; None where no record matches."""
+        """The greatest or the sum of a number field; None where no record matches."""
 
     def sums(self, kind: type[Record], by: tuple[str, ...], *where: Condition) -> list[tuple[Any, ...]]:
         """For each combination of the fields in `by`: their values, then the sums of the `SUMMED` fields."""

@@ -247,9 +247,7 @@ class Statements(ABC):
     def _aggregate(
         self, table: Table, kind: type[Record], shape: Shape, function: str, field: str
     ) -> Executable:
-        # Asked for a bare minimum, a planner walks the field's index until some row meets the conditions.
-        value = table.c[field] + _constant(0) if function == "min" else table.c[field]
-        return select(getattr(func, function)(value)).where(*self._where(table, shape))
+        return select(getattr(func, function)(table.c[field])).where(*self._where(table, shape))
 
     def _insert(self, table: Table, kind: type[Record]) -> Executable:
         return table.insert().inline()

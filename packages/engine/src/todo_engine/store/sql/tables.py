@@ -104,6 +104,7 @@ def _declare_tenancy(metadata: MetaData) -> None:
         *_required(Bytewise, "uuid", "slug"),
         *_required(Text, "name", "roster_token", "signing_secret"),
         *_required(Number, "last_pk", "last_change"),
+        *_optional(Moment, "latest_at"),
         *_required(Moment, "created_at", "updated_at"),
         UniqueConstraint("slug"),
     )
@@ -313,7 +314,7 @@ def _declare_bookkeeping(metadata: MetaData) -> None:
         *_required(Text, "action", "entity", "id"),
         *_required(Bytewise, "session", "correlation_id"),
         *_required(Moment, "at"),
-        *_required(Boolean, "forced"),
+        *_required(Boolean, "forced", "was_latest"),
         *_required(OBJECT, "old", "new"),
     )
     _index(change, "project", "project", "cursor")
@@ -322,7 +323,7 @@ def _declare_bookkeeping(metadata: MetaData) -> None:
     _index(change, "person", "acting_for", "cursor", where=change.c.acting_for.is_not(None))
     _index(change, "correlation", "correlation_id", "cursor")
     _index(change, "session", "session", "cursor")
-    _index(change, "time", "at", "cursor")
+    _index(change, "time", "at", where=change.c.was_latest == true())
     session = _tenant_table(
         metadata,
         "session",

@@ -124,7 +124,7 @@ class SqlTransaction:
         return int(self._run("count", kind, where, most)[0][0])
 
     def aggregate(
-        self, kind: type[Record], function: Literal["min", "max", "sum"], field: str, *where: Condition
+        self, kind: type[Record], function: Literal["max", "sum"], field: str, *where: Condition
     ) -> int | None:
         value = self._run("aggregate", kind, where, function, field)[0][0]
         return None if value is None else int(value)

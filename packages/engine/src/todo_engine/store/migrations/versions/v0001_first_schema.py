@@ -61,6 +61,7 @@ def upgrade() -> None:
         *required(bytewise, "uuid slug"),
         *required(sa.Text, "name roster_token signing_secret"),
         *required(number, "last_pk last_change"),
+        *optional(moment, "latest_at"),
         *required(moment, "created_at updated_at"),
         key="pk",
         unique="slug",
@@ -80,7 +81,7 @@ def upgrade() -> None:
         *required(sa.Text, "action entity id"),
         *required(bytewise, "session correlation_id"),
         *required(moment, "at"),
-        *required(sa.Boolean, "forced"),
+        *required(sa.Boolean, "forced was_latest"),
         *required(sa.Text, "old new"),
         key="enterprise cursor",
     )
@@ -90,7 +91,7 @@ def upgrade() -> None:
     index("change", "change_by_person", "enterprise acting_for cursor", "acting_for IS NOT NULL")
     index("change", "change_by_project", "enterprise project cursor")
     index("change", "change_by_session", "enterprise session cursor")
-    index("change", "change_by_time", "enterprise at cursor")
+    index("change", "change_by_time", "enterprise at", "was_latest = true")
     table(
         "flow",
         *required(number, "enterprise owner amount completed"),
