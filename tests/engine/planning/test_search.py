@@ -56,6 +56,14 @@ def test_the_best_match_comes_first_on_pages_that_miss_nothing(todo):
         todo.scope.search(query="login", cursor="nonsense")
 
 
+def test_an_id_finds_what_mentions_it_and_not_a_longer_id(todo):
+    first = todo.task.create(title="First").id
+    mentions = todo.task.create(title="Second", description=f"After {first}").id
+    todo.task.create(title="Third", description=f"After {first}0")
+    assert found(todo, first) == [first, mentions]
+    assert [each.id for each in todo.task.list(text=first).items] == [first, mentions]
+
+
 def test_a_snippet_shows_the_match_as_it_was_written(todo):
     fillers = ["word " * 200, "Straße ﬁn " * 200, "cafe\u0301 " * 200, "éwalrus " * 50 + "Øwalrus " * 50]
     # The last one folds to its own length, with the match in another place.

@@ -70,3 +70,21 @@ def test_a_wide_epic_is_blocked_moved_deleted_and_restored_as_a_whole(todo, new)
         assert todo.work_item.delete(id=epic).deleted == SIZE + 1
         todo.work_item.restore(id=epic)
     assert todo.task.list(project="API", blocked=True).total == SIZE - 1
+
+
+def test_many_ids_are_read_together_whatever_their_spelling(todo, new):
+    todo.project.create(key="API")
+    with todo.transaction():
+        ids = [new(parent=new()) for _ in range(SIZE)]
+    moved = todo.work_item.move(id=new(), project="API")
+    former = f"WEB-{2 * SIZE + 1}"
+    named = [*map(str.lower, ids), former, moved.id, moved.uuid]
+    with in_bulk():
+        assert todo.work_item.update_many(ids=named, add_labels=["x"]).total == SIZE + 1
+    with in_bulk():
+        assert todo.work_item.list(id=named, labels=["x"]).total == SIZE + 1
+    with in_bulk():
+        last = todo.task.create(title="Last", depends_on=named)
+    assert last.depends_on == (*ids, moved.id)
+    with in_bulk():
+        todo.task.update(id=last.id, status="cancelled")

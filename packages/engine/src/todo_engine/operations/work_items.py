@@ -42,7 +42,9 @@ class WorkItems(Group):
     ) -> Updated:
         """Make the same change to many items: to all of them, or to none."""
         work, editor = self._work, Editor(self._work)
-        pks = [*dict.fromkeys(work.item(name).pk for name in ids)]
+        pks = [*dict.fromkeys(each.pk for each in editor.graph.with_ancestors_read(work.items(ids)))]
+        if fields.keys() & {"status", "stage", "priority"}:
+            editor.graph.read_around(pks)
         for pk in editor.graph.in_working_order(pks) if "status" in fields else pks:
             editor.update(editor.graph.item(pk), fields)
         assert work.ledger.stamp is not None

@@ -1,5 +1,6 @@
 """What an operation works with: the ledger, the caller, and names resolved within its rights."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -139,7 +140,25 @@ class Work:
         return [equal("project", self.focus.project.pk)] if self.focus.project else self.visible()
 
     def item(self, name: str, *, or_deleted: bool = False) -> Item:
-        item = self._find_item(name)
+        return self._permitted(name, self._find_item(name), or_deleted=or_deleted)
+
+    def items(self, names: Sequence[str], *, or_deleted: bool = False) -> list[Item]:
+        """The same for several, with one read for the ids of each project."""
+        places = [self._place_of(name) for name in names]
+        numbers = defaultdict(list)
+        for project, number in filter(None, places):
+            numbers[project].append(number)
+        found: dict[tuple[int, int] | None, Item] = {
+            (project, each.number): each
+            for project, wanted in numbers.items()
+            for each in self.ledger.find(Item, equal("project", project), one_of("number", wanted))
+        }
+        return [
+            self._permitted(name, found.get(place) or self._find_item(name), or_deleted=or_deleted)
+            for name, place in zip(names, places, strict=True)
+        ]
+
+    def _permitted(self, name: str, item: Item | None, *, or_deleted: bool) -> Item:
         if item is None or not self.identity.sees(item.project):
             raise NotFoundError(
                 f"There is no work item {quoted(name)}.",
@@ -149,14 +168,21 @@ class Work:
             raise NotFoundError(f"{item.key} was deleted.", "work_item_restore brings it back.")
         return item
 
+    def _place_of(self, name: str) -> tuple[int, int] | None:
+        """The project and the number that an id such as WEB-42 stands for."""
+        if (parts := split_item_id(name)) and (project := self.roster.project_named(parts[0])):
+            return project.pk, parts[1]
+        return None
+
     def _find_item(self, name: str) -> Item | None:
         if uuid := as_uuid(name):
             return self.ledger.first(Item, equal("uuid", uuid))
         names = [(SOURCE_ID_SPACE, name.strip().upper())]
-        if (parts := split_item_id(name)) and (project := self.roster.project_named(parts[0])):
-            if item := self.ledger.first(Item, equal("project", project.pk), equal("number", parts[1])):
+        if place := self._place_of(name):
+            project, number = place
+            if item := self.ledger.first(Item, equal("project", project), equal("number", number)):
                 return item
-            names.insert(0, (FORMER_ID_SPACE, f"{parts[0]}-{parts[1]}"))
+            names.insert(0, (FORMER_ID_SPACE, f"{self.roster.projects[project].key}-{number}"))
         for space, text in names:
             if alias := self.ledger.first(Alias, equal("space", space), equal("name", text)):
                 return self.ledger.get(Item, alias.target)

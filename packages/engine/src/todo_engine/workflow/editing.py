@@ -136,7 +136,7 @@ class Editor:
         """Gives the new links, and whether any came or went."""
         if names is None:
             return [], False
-        wanted = {self.work.item(name).pk: None for name in names}
+        wanted = {each.pk: None for each in self.graph.with_ancestors_read(self.work.items(names))}
         linked = self.graph.linked(item.pk, upstream=True)
         # Those that the caller cannot see stay: it could not have named them.
         current = {each.pk for each in linked if each.live and self.work.identity.sees(each.project)}

@@ -20,13 +20,12 @@ from todo_engine.domain.words import (
     label_tag,
     metadata_tag,
     project_tag,
-    query_terms,
 )
 from todo_engine.runtime.arguments import moment
 from todo_engine.runtime.work import Work
 from todo_engine.workflow.item_fields import find_stage, is_none
 from todo_engine.workflow.plain_names import find_all
-from todo_engine.workflow.searching import item_by_id
+from todo_engine.workflow.searching import item_by_id, terms_of
 
 # The index of words knows these too. A `Matches` condition says that over 1,000 items meet it and them.
 INDEXED_WITH_WORDS = ("project", "level", "type")
@@ -66,9 +65,9 @@ def _place(work: Work, filters: Mapping[str, Any]) -> tuple[list[Condition], lis
     """An id or project that the call names takes the place of the scope. Also gives the projects meant."""
     where: list[Condition] = []
     if "id" in filters:
-        where.append(one_of("pk", [work.item(name, or_deleted=True).pk for name in filters["id"]]))
+        where.append(one_of("pk", [each.pk for each in work.items(filters["id"], or_deleted=True)]))
     if "depends_on" in filters:
-        sources = one_of("source", [work.item(name).pk for name in filters["depends_on"]])
+        sources = one_of("source", [each.pk for each in work.items(filters["depends_on"])])
         where.append(Among("pk", LinkRecord, "target", (sources, equal("type", "blocks"))))
     names_items = bool(where)
     if "parent" in filters:
@@ -122,10 +121,12 @@ def _indexed(work: Work, filters: Mapping[str, Any], projects: list[int] | None)
             each for name in filters["documents"] for each in find_all(work, DocumentRecord, name, projects)
         )
         groups.append(tuple(Term(citation_tag(each.pk)) for each in cited))
-    terms = [(term,) for term in query_terms(filters["text"])] if "text" in filters else []
+    text = filters.get("text", "")
+    named = item_by_id(work, text) if text else None
+    terms = [(term,) for term in terms_of(text, named)]
     if "text" in filters and not terms:
         return [AnyOf(())]
-    if terms and (named := item_by_id(work, filters["text"])):
+    if named:
         by_id = one_of("pk", [named.pk, *_some(work, filters, projects, terms)])
         return [by_id, _matching(work, filters, projects, groups)] if groups else [by_id]
     return [_matching(work, filters, projects, [*groups, *terms])] if groups or terms else []

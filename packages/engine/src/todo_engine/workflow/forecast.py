@@ -1,16 +1,17 @@
 """When the open tasks are likely to be done, going by the pace so far."""
 
 from collections import Counter
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, timedelta
 
 from attrs import frozen
 
 from todo_engine.domain.counts import WHOLE_PROJECT, Flow, Tally
 from todo_engine.domain.forecasting import TRIALS, simulate_days
-from todo_engine.domain.items import UNFINISHED, Item
+from todo_engine.domain.items import UNFINISHED
 from todo_engine.domain.query import Compare, equal
+from todo_engine.domain.values import FINISHED
 from todo_engine.runtime.work import Work
-from todo_engine.workflow.selection import Selection, with_descendants
+from todo_engine.workflow.selection import Selection, values_with_descendants
 
 HISTORY_DAYS = 84
 FEWEST_TASKS, FEWEST_DAYS = 5, 3
@@ -34,16 +35,16 @@ class Forecast:
 
 def forecast(work: Work, selection: Selection, seed: int) -> Forecast:
     store, today = work.ledger.store, work.now.date()
-    first, tasks = today - timedelta(HISTORY_DAYS - 1), equal("level", "task")
+    first = today - timedelta(HISTORY_DAYS - 1)
     if selection.is_whole_project:
+        tasks = equal("level", "task")
         where = equal("facet", WHOLE_PROJECT), equal("project", selection.project), tasks, UNFINISHED
         remaining, own = store.aggregate(Tally, "sum", "amount", *where) or 0, Counter[date]()
     else:
-        selected = with_descendants(work, selection)
-        remaining = store.count(Item, *selected, tasks, UNFINISHED)
-        recent = Compare("finished_at", ">=", datetime.combine(first, time(), UTC))
-        done = store.values(Item, ("finished_at",), *selected, tasks, equal("status", "done"), recent)
-        own = Counter(at.date() for (at,) in done)
+        rows = values_with_descendants(work, selection, "level", "status", "finished_at")
+        states = [(status, at) for level, status, at in rows if level == "task"]
+        remaining = sum(status not in FINISHED for status, _ in states)
+        own = Counter(at.date() for status, at in states if status == "done" and at and at.date() >= first)
     if not remaining:
         return Forecast(of=selection.label, remaining_tasks=0, reason="It has no open task.")
     completed, whose = own, "its"

@@ -32,6 +32,11 @@ class Graph:
         """The ancestors from the root down, and then the item."""
         return self.items([*item.ancestors, item.pk])
 
+    def with_ancestors_read(self, items: list[Item]) -> list[Item]:
+        """The same items, which are about to change. Each change would otherwise read its own parent."""
+        self.items({pk for item in items for pk in item.ancestors})
+        return items
+
     def children(self, pks: Collection[int]) -> list[Item]:
         """Deleted ones too; oldest first."""
         children = self._ledger.find(Item, one_of("parent", pks)) if pks else []

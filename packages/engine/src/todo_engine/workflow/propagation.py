@@ -113,11 +113,11 @@ class Propagation:
             self._stale_families.add(new.pk)
         if old.open != new.open:
             step = 1 if new.open else -1
-            for waiter in self.graph.linked(new.pk, upstream=False):
+            for waiter in self.graph.with_ancestors_read(self.graph.linked(new.pk, upstream=False)):
                 self._add(waiter.pk, open_prerequisites=step)
                 if waiter.open:
                     self._demands.note_wait(new, waiter, holds=new.open)
-            for prerequisite in self.graph.linked(new.pk, upstream=True):
+            for prerequisite in self.graph.with_ancestors_read(self.graph.linked(new.pk, upstream=True)):
                 self._add(prerequisite.pk, waiters=step)
                 if prerequisite.open:
                     self._demands.note_wait(prerequisite, new, holds=new.open)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from attrs import frozen
@@ -64,10 +65,15 @@ def item_by_id(work: Work, query: str) -> Item | None:
     return None
 
 
+def terms_of(query: str, named: Item | None) -> tuple[Term, ...]:
+    """An item's id is whole, so WEB-42 does not find what mentions WEB-421."""
+    return tuple(Term(term.word) if named else term for term in query_terms(query))
+
+
 def search(work: Work, query: str, kinds: Sequence[str], call: PageCall) -> Page[Hit]:
     """By rank (the id, the whole title, its words, their starts, anywhere), and then newest first."""
-    size, offset, terms = page_size(call), call.get("offset") or 0, query_terms(query)
-    named = item_by_id(work, query) if not kinds or Item.KIND in kinds else None
+    size, offset, item = page_size(call), call.get("offset") or 0, item_by_id(work, query)
+    terms, named = terms_of(query, item), item if not kinds or Item.KIND in kinds else None
     index, after, wanted = _Index(work, kinds), _position(call.get("cursor")), offset + size + 1
     ranks = _Ranks(
         whole_title=((Term(title_tag(query)),),),
@@ -96,12 +102,9 @@ def _ranked_outright(index: "_Index", ranks: _Ranks, matches: list[int], after: 
     """Every match is known, so the index is only asked which of them are in a title."""
     rank_of = dict.fromkeys(matches, len(ranks))
     in_any_title = tuple((*group, *ranks.whole_title[0]) for group in ranks.title_starts)
-    if matches and (titled := index.some(in_any_title)):
-        for rank, some in (
-            (3, titled),
-            (2, index.some(ranks.title_words)),
-            (1, index.some(ranks.whole_title)),
-        ):
+    few = partial(index.some, is_rare=True)
+    if matches and (titled := few(in_any_title)):
+        for rank, some in ((3, titled), (2, few(ranks.title_words)), (1, few(ranks.whole_title))):
             rank_of.update(dict.fromkeys(rank_of.keys() & some, rank))
     ordered = sorted((rank, -pk) for pk, rank in rank_of.items())
     return [(rank, -back) for rank, back in ordered if (rank, back) > (after[0], -after[1])]
@@ -131,12 +134,12 @@ class _Index:
         )
         self._limits: Groups = tuple(filter(None, (tuple(map(Term, tags)) for tags in limits)))
 
-    def some(self, groups: Groups) -> list[int]:
+    def some(self, groups: Groups, *, is_rare: bool = False) -> list[int]:
         """Enough matches to count them."""
         if self._work.focus.item:
             return self.newest(groups, (), EXACT_TOTAL + 1)
         return self._work.ledger.store.some_matches(
-            Matches(groups + self._limits, (((DELETED,),),)), EXACT_TOTAL + 1
+            Matches(groups + self._limits, (((DELETED,),),), is_rare=is_rare), EXACT_TOTAL + 1
         )
 
     def newest(

@@ -1,7 +1,7 @@
 """The items that a schedule or a forecast is for."""
 
 from datetime import date
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from todo_engine.domain.errors import InvalidError
 from todo_engine.domain.items import LIVE, Item, subtree
@@ -58,14 +58,13 @@ def _item_selection(item: Item) -> Selection:
     return Selection(item.key, item.project, [subtree(item), LIVE], is_item=True, due_date=item.due_date)
 
 
-def with_descendants(work: Work, selection: Selection) -> list[Condition]:
+def values_with_descendants(work: Work, selection: Selection, *fields: str) -> list[tuple[Any, ...]]:
     """A milestone that holds a story is not done before the story's tasks are, wherever those are put."""
-    if selection.is_item or selection.is_whole_project:
-        return selection.where
-    pks: set[int] = set()
+    found: dict[int, tuple[Any, ...]] = {}
     where = selection.where
-    while rows := work.ledger.store.values(Item, ("pk", "child_count"), *where):
-        parents = [pk for pk, child_count in rows if child_count and pk not in pks]
-        pks.update(pk for pk, _ in rows)
-        where = [one_of("parent", parents), LIVE]
-    return [one_of("pk", pks)]
+    while where:
+        rows = work.ledger.store.values(Item, ("pk", "child_count", *fields), *where)
+        parents = [row[0] for row in rows if row[1] and row[0] not in found and not selection.is_item]
+        found.update((row[0], row[2:]) for row in rows)
+        where = [one_of("parent", parents), LIVE] if parents else []
+    return list(found.values())
