@@ -24,6 +24,7 @@ class Demands:
         # For each item at or below which an urgency has changed, the greatest that it was before.
         self._changed: dict[int, Priority] = {}
         self._doubted: set[int] = set()
+        self._newly_doubted: list[int] = []
         # The doubted items by their number of waiters: a hub is recounted once, after the chains around it.
         self._recounts: list[tuple[int, int]] = []
 
@@ -49,6 +50,9 @@ class Demands:
         elif self._changed:
             self._lend_changes()
         elif self._recounts:
+            # Their waiters are read together, and not by each recount.
+            self._graph.blocking_pairs(self._newly_doubted, upstream=False)
+            self._newly_doubted = []
             self._recount(heapq.heappop(self._recounts)[1])
         else:
             return False
@@ -60,6 +64,7 @@ class Demands:
     def _doubt(self, item: Item) -> None:
         if item.demand != "low" and item.pk not in self._doubted:
             self._doubted.add(item.pk)
+            self._newly_doubted.append(item.pk)
             heapq.heappush(self._recounts, (item.waiters, item.pk))
 
     def _lend_to_new_prerequisites(self) -> None:
