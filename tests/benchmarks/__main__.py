@@ -34,7 +34,7 @@ def read_options():
         "--shape",
         choices=stores.SHAPES,
         default="project",
-        help="where the items are: in the timed project, in a neighbour of its tenant, or in 1,000 tenants",
+        help="where the items are: in the timed project, in another project or tenant, or in 1,000 tenants",
     )
     parser.add_argument(
         "--extremes", action="store_true", help="time wide epics, long chains, hubs and long texts instead"

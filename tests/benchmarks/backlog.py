@@ -84,18 +84,24 @@ class Writer:
         return fields
 
 
-def fill(url, size):
+def _found(engine):
+    engine.connect().enterprise.create(slug="bench", admin=PEOPLE[0])
+    admin = engine.connect(scope="bench", actor=PEOPLE[0])
+    for name in PEOPLE[1:]:
+        admin.member.create(name=name)
+    admin.member.approve(name=AGENT)
+    admin.project.create(key="OPS")
+
+
+def fill(url, size, *, found=True):
     """Epics of stories of tasks, and loose tasks. A third have a prerequisite; the oldest are mostly done."""
     clock, writer = Clock(), Writer(seed=1)
     clock.now = datetime.now(UTC) - timedelta(days=HISTORY_DAYS)
     with open_engine(url, clock) as engine:
-        engine.connect().enterprise.create(slug="bench", admin=PEOPLE[0])
+        if found:
+            _found(engine)
         admin = engine.connect(scope="bench", actor=PEOPLE[0])
-        for name in PEOPLE[1:]:
-            admin.member.create(name=name)
-        admin.member.approve(name=AGENT)
         admin.project.create(key="BEN", description=writer.prose(100), tech_stack=["Python", "PostgreSQL"])
-        admin.project.create(key="OPS")
         todo, made = engine.connect(scope=SCOPE, actor=PEOPLE[0]), 0
         _add_plan(todo, writer)
         while made < size:

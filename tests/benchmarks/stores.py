@@ -26,6 +26,13 @@ def beside_a_giant(url, size):
     backlog.fill(url, TINY)
 
 
+def beside_a_giant_project(url, size):
+    one_project(url, size)
+    with closing(connect(url)) as connection:
+        connection.execute("UPDATE project SET key = 'GIANT' WHERE key = 'BEN'")
+    backlog.fill(url, TINY, found=False)
+
+
 def many_tenants(url, size):
     writer = backlog.Writer(seed=3)
     with open_engine(url) as engine:
@@ -39,7 +46,12 @@ def many_tenants(url, size):
             admin.transfer.load(source=Source(format="bench", items=items), project="BEN")
 
 
-SHAPES = {"project": one_project, "neighbour": beside_a_giant, "tenants": many_tenants}
+SHAPES = {
+    "project": one_project,
+    "sibling": beside_a_giant_project,
+    "neighbour": beside_a_giant,
+    "tenants": many_tenants,
+}
 
 
 def fill(url, shape, size):

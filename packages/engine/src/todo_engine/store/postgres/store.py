@@ -20,6 +20,7 @@ from todo_engine.store.migrations import VERSION_TABLE
 from todo_engine.store.postgres.notifications import NOTIFY, is_behind_pooler, listen
 from todo_engine.store.postgres.silence import Gate, WatchedConnection, is_silence
 from todo_engine.store.postgres.statements import PostgresStatements
+from todo_engine.store.postgres.statistics import SAME_PLAN_FOR_ALL, statistics_settings
 from todo_engine.store.postgres.text_search import SCHEMA, SHORT_PENDING_LIST
 from todo_engine.store.sql.compiled import OWNED
 from todo_engine.store.sql.patience import Patience
@@ -49,7 +50,7 @@ PLANNING = (
     # Plans cannot tell a small tenant from a large one, and these two take longer than most statements.
     "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0; "
     # With less, the matches of a common word among a million rows are all read again to check them.
-    "SET LOCAL work_mem = '16MB'"
+    f"SET LOCAL work_mem = '16MB'; {SAME_PLAN_FOR_ALL}"
 )
 # One holds the enterprise's lock and one waits for it. More would only take connections from readers.
 WRITERS_AT_THE_LOCK = 2
@@ -260,13 +261,8 @@ class PostgresStore(SqlStore):
     def _after_migrating(self, connection: Connection) -> None:
         # A table cannot be altered while rows that a migration changed await their foreign keys' check.
         connection.exec_driver_sql("SET CONSTRAINTS ALL IMMEDIATE")
-        # A tenant that is small, or new since the last ANALYZE, would seem to narrow a table to one row,
-        # and then any index would seem as good as the right one.
-        for name, table in self._statements.tables.items():
-            if "enterprise" in table.c:
-                connection.exec_driver_sql(
-                    f"ALTER TABLE {SCHEMA}.{name} ALTER enterprise SET (n_distinct = 1)"
-                )
+        for statement in statistics_settings(self._statements.tables):
+            connection.exec_driver_sql(statement)
 
     def aside(self, enterprise: int, action: Callable[[Transaction], None]) -> Future[None]:
         with self._bound(enterprise, "aside") as transaction:

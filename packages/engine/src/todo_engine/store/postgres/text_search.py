@@ -22,7 +22,7 @@ from todo_engine.domain.query import Groups, Matches
 from todo_engine.domain.words import Term, Words
 from todo_engine.store.sql.columns import Number
 from todo_engine.store.sql.statements import TENANT
-from todo_engine.store.sql.text_search import SAMPLE_HITS, Bound, Run, TextSearch
+from todo_engine.store.sql.text_search import Bound, Run, TextSearch
 
 SCHEMA = "todo_engine"
 # Every search reads the index's whole list of pending rows, so writers keep it short.
@@ -41,7 +41,11 @@ BLOCK = 32_768
 INDEXED = f"(words || array_to_tsvector(ARRAY[enterprise::text || '__block_' || (pk / {BLOCK})::text]))"
 BLOCKS_TRIED = (2, 8)
 # Words that this share of the rows have are tested on the rows, as gathering them narrows too little.
-BROAD_SHARE = 0.15
+BROAD_SHARE = 0.2
+# Where a common word has proved rare in the scope, all that narrows is gathered with it.
+COMMON_SHARE, NEARLY_ALL = 0.03, 0.9
+# Single rows, evenly spread: neighbours are alike, and the newest may all be of one small project.
+SPREAD_ROWS = 64
 MOST_REMEMBERED = 1_000
 
 
@@ -67,6 +71,10 @@ def _indexed(query: BindParameter[Any]) -> list[ColumnElement[bool]]:
     ]
 
 
+AMONG_PKS = SEARCH.c.pk == any_(bindparam("pks", type_=ARRAY(Number)))
+COUNT_AMONG = select(func.count()).where(AMONG_PKS, *_scanned(bindparam("query")))
+
+
 class PostgresTextSearch(TextSearch):
     ddl = (
         f"CREATE TABLE {SCHEMA}.search (enterprise bigint, pk bigint, "
@@ -75,7 +83,7 @@ class PostgresTextSearch(TextSearch):
         f"ALTER TABLE {SCHEMA}.search ALTER enterprise SET (n_distinct = 1)",
     )
     read = select(SEARCH.c.pk, func.array_to_string(func.tsvector_to_array(SEARCH.c.words), " ")).where(
-        SEARCH.c.enterprise == TENANT, SEARCH.c.pk == any_(bindparam("pks", type_=ARRAY(Number)))
+        SEARCH.c.enterprise == TENANT, AMONG_PKS
     )
     scan_cost, unordered_scan_cost, join_cost = 0.3, 3, 0.7
     first_gathered = BLOCKS_TRIED[0] * BLOCK
@@ -83,7 +91,7 @@ class PostgresTextSearch(TextSearch):
     def __init__(self) -> None:
         super().__init__()
         # It only guides the choice of a plan, so it may be out of date, or from another database.
-        self._broad: dict[tuple[int, tuple[Term, ...], int], bool] = {}
+        self._shares: dict[tuple[int, tuple[Term, ...], int], float] = {}
         words = cast(bindparam("text", type_=Text), TSVECTOR)
         row = insert(SEARCH).values(enterprise=TENANT, pk=bindparam("entity"), words=words)
         self.write = row.on_conflict_do_update(
@@ -104,14 +112,17 @@ class PostgresTextSearch(TextSearch):
 
         return " & ".join([all_of(condition.groups), *(f"!({all_of(each)})" for each in condition.without)])
 
-    def _is_broad(self, run: Run, enterprise: int, group: tuple[Term, ...], high: int) -> bool:
+    def _share(self, run: Run, enterprise: int, group: tuple[Term, ...], high: int) -> float:
+        """About what share of the enterprise's rows have one of these words."""
         key = enterprise, group, high // BLOCK
-        if (is_broad := self._broad.get(key)) is None:
-            if len(self._broad) >= MOST_REMEMBERED:
-                self._broad.clear()
-            hits = self._sampled(run, enterprise, Matches((group,)), high, BROAD_SHARE)
-            is_broad = self._broad[key] = len(hits) == SAMPLE_HITS
-        return is_broad
+        if (share := self._shares.get(key)) is None:
+            if len(self._shares) >= MOST_REMEMBERED:
+                self._shares.clear()
+            pks = [high * (2 * place + 1) // (2 * SPREAD_ROWS) for place in range(SPREAD_ROWS)]
+            query = self.query(enterprise, Matches((group,)), by_row=True)
+            [(hits,)] = run(COUNT_AMONG, {"tenant": enterprise, "pks": pks, "query": query})
+            share = self._shares[key] = int(hits) / SPREAD_ROWS
+        return share
 
     def _from_index(
         self, run: Run, enterprise: int, condition: Matches, limit: int, high: int, *, in_order: bool = True
@@ -125,11 +136,14 @@ class PostgresTextSearch(TextSearch):
         last = (high - 1) // BLOCK
         if last < BLOCKS_TRIED[0] or condition.is_rare:
             return gathered(condition)
-        groups = condition.groups
-        if len(groups) > 1:
-            groups = (
-                tuple(each for each in groups if not self._is_broad(run, enterprise, each, high)) or groups
-            )
+        shares = dict.fromkeys(condition.groups, 0.0)
+        if len(shares) > 1:
+            shares = {each: self._share(run, enterprise, each, high) for each in shares}
+
+        def rarer_than(most: float) -> Groups:
+            return tuple(each for each, share in shares.items() if share < most) or condition.groups
+
+        groups = rarer_than(BROAD_SHARE)
         # The start of a word is gathered from all blocks each time, which pays only to spare a sort.
         by_block = in_order or not any(term.prefix for group in groups for term in group)
         for count in (each for each in BLOCKS_TRIED if by_block and each <= last):
@@ -139,7 +153,8 @@ class PostgresTextSearch(TextSearch):
                 return found
             if len(found) < limit // BLOCKS_TRIED[-1]:
                 break
-        return gathered(Matches(groups))
+        is_rare_in_scope = by_block and min(shares.values()) > COMMON_SHARE
+        return gathered(Matches(rarer_than(NEARLY_ALL) if is_rare_in_scope else groups))
 
     def holds(
         self, pk: ColumnElement[int], query: BindParameter[Any], *, by_row: bool

@@ -97,7 +97,7 @@ class TextSearch(ABC):
             # The index gathers each start apart, and each of two is in about the root of that share.
             even = (cost / 2) ** (2 / 3)
         if even < 1 / 2 and not condition.is_rare and self.gathers_all(condition):
-            sample = self._sampled(run, enterprise, condition, high, even)
+            sample = self._scan(run, self._sample, enterprise, condition, high, SAMPLE_HITS / even / WINDOWS)
             if len(sample) == SAMPLE_HITS:
                 top, rows = high if in_order else max(sample) + 1, SCAN_PATIENCE * limit / even
                 scan = self._newest(limit, by_row=True, in_order=True)
@@ -105,10 +105,6 @@ class TextSearch(ABC):
                 if len(found) == limit or (top == high and rows >= high):
                     return found
         return self._from_index(run, enterprise, condition, limit, high, in_order=in_order)
-
-    def _sampled(self, run: Run, enterprise: int, condition: Matches, high: int, share: float) -> list[int]:
-        """It has `SAMPLE_HITS` matches if about that share of the rows match, or more."""
-        return self._scan(run, self._sample, enterprise, condition, high, SAMPLE_HITS / share / WINDOWS)
 
     def _scan(
         self, run: Run, statement: Executable, enterprise: int, condition: Matches, high: int, rows: float
