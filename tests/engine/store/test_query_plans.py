@@ -69,7 +69,7 @@ def test_a_small_or_new_project_pays_nothing_for_a_large_one(empty_postgres_url)
         admin.execute("ANALYZE")
         load(todo, "NEW", NEW)
         for number in range(30):
-            todo.task.create(title=f"Small {number}", priority="low")
+            todo.task.create(title=f"Small {number}", priority="low", labels=[] if number else ["old"])
         cases = [(name, given | {"scope": key}) for name, given in CALLS for key in ("LARGE", "NEW", "WEB")]
         most = {}
         for name, arguments in (*cases, ("task_list", {"labels": ["old"], "scope": "WEB"})):

@@ -192,7 +192,8 @@ def _cycle_time(work: Work, project: ProjectRecord, first: date) -> CycleTime:
         _Cycle,
         equal("project", project.pk),
         LIVE,
-        equal("status", "done"),
+        # Not "done", which would invite the index on status, and a sort of all that is done.
+        Compare("status", "!=", "cancelled"),
         equal("level", "task"),
         Compare("finished_at", ">=", datetime.combine(first, time(), UTC)),
         order=("-finished_at",),

@@ -48,6 +48,9 @@ COMMON_SHARE, NEARLY_ALL = 0.03, 0.9
 SPREAD_ROWS = 64
 MOST_REMEMBERED = 1_000
 
+Group = tuple[Term, ...]
+Shares = dict[Group, float]
+
 
 def _tsquery(query: BindParameter[Any]) -> ColumnElement[Any]:
     # In a subquery, so that it is parsed once and not for each row.
@@ -71,6 +74,18 @@ def _indexed(query: BindParameter[Any]) -> list[ColumnElement[bool]]:
     ]
 
 
+def _has_start(group: Group) -> bool:
+    return any(term.prefix for term in group)
+
+
+def _narrowing(shares: Shares, most: float) -> Groups:
+    """The groups worth gathering. Beside a rare one, a common start is not: the index cannot skip in it."""
+    most_of_a_start = COMMON_SHARE if 0 in shares.values() else most
+    return tuple(
+        each for each, share in shares.items() if share < (most_of_a_start if _has_start(each) else most)
+    )
+
+
 AMONG_PKS = SEARCH.c.pk == any_(bindparam("pks", type_=ARRAY(Number)))
 COUNT_AMONG = select(func.count()).where(AMONG_PKS, *_scanned(bindparam("query")))
 
@@ -91,7 +106,7 @@ class PostgresTextSearch(TextSearch):
     def __init__(self) -> None:
         super().__init__()
         # It only guides the choice of a plan, so it may be out of date, or from another database.
-        self._shares: dict[tuple[int, tuple[Term, ...], int], float] = {}
+        self._shares: dict[tuple[int, Group, int], float] = {}
         words = cast(bindparam("text", type_=Text), TSVECTOR)
         row = insert(SEARCH).values(enterprise=TENANT, pk=bindparam("entity"), words=words)
         self.write = row.on_conflict_do_update(
@@ -112,7 +127,7 @@ class PostgresTextSearch(TextSearch):
 
         return " & ".join([all_of(condition.groups), *(f"!({all_of(each)})" for each in condition.without)])
 
-    def _share(self, run: Run, enterprise: int, group: tuple[Term, ...], high: int) -> float:
+    def _share(self, run: Run, enterprise: int, group: Group, high: int) -> float:
         """About what share of the enterprise's rows have one of these words."""
         key = enterprise, group, high // BLOCK
         if (share := self._shares.get(key)) is None:
@@ -124,6 +139,20 @@ class PostgresTextSearch(TextSearch):
             share = self._shares[key] = int(hits) / SPREAD_ROWS
         return share
 
+    def _shares_of(self, run: Run, enterprise: int, condition: Matches, high: int) -> Shares:
+        """Empty where there is nothing to choose between, or too few rows for it to matter."""
+        if len(condition.groups) < 2 or high <= self.first_gathered:
+            return {}
+        return {each: self._share(run, enterprise, each, high) for each in condition.groups}
+
+    def find(
+        self, run: Run, enterprise: int, condition: Matches, limit: int, high: int, *, in_order: bool = True
+    ) -> list[int]:
+        # The newest rows may all match, and still be all that do. A scan would go far past them.
+        if 0 in self._shares_of(run, enterprise, condition, high).values():
+            return self._from_index(run, enterprise, condition, limit, high, in_order=in_order)
+        return super().find(run, enterprise, condition, limit, high, in_order=in_order)
+
     def _from_index(
         self, run: Run, enterprise: int, condition: Matches, limit: int, high: int, *, in_order: bool = True
     ) -> list[int]:
@@ -133,28 +162,27 @@ class PostgresTextSearch(TextSearch):
             statement = self._newest(limit, by_row=False, in_order=in_order)
             return [pk for (pk,) in run(statement, values | {"tenant": enterprise, "low": 0, "high": high})]
 
-        last = (high - 1) // BLOCK
-        if last < BLOCKS_TRIED[0] or condition.is_rare:
+        if high <= self.first_gathered:
             return gathered(condition)
-        shares = dict.fromkeys(condition.groups, 0.0)
-        if len(shares) > 1:
-            shares = {each: self._share(run, enterprise, each, high) for each in shares}
-
-        def rarer_than(most: float) -> Groups:
-            return tuple(each for each, share in shares.items() if share < most) or condition.groups
-
-        groups = rarer_than(BROAD_SHARE)
+        shares, last = self._shares_of(run, enterprise, condition, high), (high - 1) // BLOCK
+        groups, least = (
+            _narrowing(shares, BROAD_SHARE) or condition.groups,
+            min(shares.values(), default=None),
+        )
         # The start of a word is gathered from all blocks each time, which pays only to spare a sort.
-        by_block = in_order or not any(term.prefix for group in groups for term in group)
-        for count in (each for each in BLOCKS_TRIED if by_block and each <= last):
+        has_few_or_starts = least == 0 or any(map(_has_start, groups))
+        if condition.is_rare or (has_few_or_starts and not in_order):
+            return gathered(Matches(groups))
+        for count in (each for each in BLOCKS_TRIED if each <= last):
             blocks = tuple(Term(f"_block_{last - back}") for back in range(count))
             found = gathered(Matches((*groups, blocks)))
             if len(found) == limit:
                 return found
             if len(found) < limit // BLOCKS_TRIED[-1]:
                 break
-        is_rare_in_scope = by_block and min(shares.values()) > COMMON_SHARE
-        return gathered(Matches(rarer_than(NEARLY_ALL) if is_rare_in_scope else groups))
+        if least and least > COMMON_SHARE:
+            groups = _narrowing(shares, NEARLY_ALL) or groups
+        return gathered(Matches(groups))
 
     def holds(
         self, pk: ColumnElement[int], query: BindParameter[Any], *, by_row: bool
