@@ -17,6 +17,8 @@ DERIVED = {
     "UPDATE work_item SET comment_count = 4 WHERE key = 'WEB-2'": "In WEB-2, comment_count is 4, not 1.",
     "UPDATE tally SET amount = amount + 2 WHERE type = 'epic'": "(tally) needs -2 in amount",
     "UPDATE flow SET completed = 0": "(flow) needs +0 in amount, +0 in points, +1 in completed",
+    "UPDATE change SET was_latest = false": "In journal entry 1, was_latest is False, not True.",
+    "UPDATE enterprise SET latest_at = NULL": "The journal's latest time is 2",
     "DELETE FROM search": "Search has the wrong words, or none, for the comment",
     "UPDATE search SET words = '1_stale'": "Search has the wrong words, or none, for the work item WEB-3.",
 }

@@ -47,7 +47,8 @@ def test_no_job_runs_after_one_that_fails():
     assert done == [1]
 
 
-def test_ctrl_c_drops_the_waiting_jobs_but_never_leaves_one_running():
+@pytest.mark.parametrize("interruption", [KeyboardInterrupt, SystemExit])
+def test_a_signal_drops_the_waiting_jobs_but_never_leaves_one_running(interruption):
     done, queued = [], threading.Event()
 
     def interrupted_twice():
@@ -64,9 +65,12 @@ def test_ctrl_c_drops_the_waiting_jobs_but_never_leaves_one_running():
             relay.add(lambda: done.append("waiting"))
             queued.set()
 
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    def interrupt(*_):
+        raise interruption
+
+    before = signal.signal(signal.SIGINT, interrupt)
     try:
-        with pytest.raises(KeyboardInterrupt):
+        with pytest.raises(interruption):
             write()
     finally:
         signal.signal(signal.SIGINT, before)

@@ -66,7 +66,7 @@ class WebPlugin(InitPlugin):
             answer = partial(_answer, target, visit, request.path_params)
             if target.method == "POST":
                 await _read_form(request, visit)
-                reply = await self._writes.run(visit.token, answer)
+                reply = await self._writes.run(visit.form["code"] if target.public else visit.token, answer)
             else:
                 reply = await asyncio.get_running_loop().run_in_executor(self._reads, answer)
             return _response(visit, reply)

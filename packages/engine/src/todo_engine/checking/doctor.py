@@ -9,6 +9,7 @@ from attrs import define, field, frozen
 from todo_engine.checking.counters import Counters
 from todo_engine.checking.recount import Recount
 from todo_engine.checking.replay import OTHER_KINDS, Replay, name_of
+from todo_engine.checking.times import wrong_time_marks
 from todo_engine.domain.errors import NotFoundError, quoted
 from todo_engine.domain.items import CommentRecord
 from todo_engine.domain.query import equal, one_of
@@ -105,6 +106,8 @@ def _check(store: Transaction, today: date, notes: _Notes, *, repair: bool = Fal
         amounts = ", ".join(f"{getattr(correction, name):+g} in {name}" for name in correction.SUMMED)
         finding = f"A counter of {correction.status} items ({correction.KIND}) needs {amounts}."
         mendable(finding, partial(store.accumulate, [correction]))
+    for finding, record, values in wrong_time_marks(store):
+        mendable(finding, partial(store.update, [(record, values)]))
     others = [each for kind in OTHER_KINDS for each in store.find(kind)]
     check_entities(others)
     notes.changes += replay.check_the_rest(others)

@@ -51,7 +51,7 @@ class ChangeRecord(ChangeContent, Record):
     project: int | None
     other_project: int | None = None
     # It is later than every entry before it. The first entry since any time is such a one.
-    was_latest: bool = False
+    was_latest: bool
 
 
 @frozen(slots=False, kw_only=True)

@@ -68,20 +68,38 @@ def memberships(services: Services, github_id: int) -> tuple[Membership, ...]:
 
 
 def sign_in(services: Services, membership: Membership) -> str:
-    with services.store.write(_enterprise(services, membership.enterprise_id)[0]) as transaction:
-        return _open(services, transaction, _roster(services, transaction).member_named(membership.member_id))
+    store, enterprise, tokens = services.store, _enterprise(services, membership.enterprise_id)[0], []
+
+    def open_session(transaction: Transaction) -> None:
+        member = _roster(services, transaction).member_named(membership.member_id)
+        tokens.append(_open(services, transaction, member))
+
+    # It needs no lock. But an embedded store would put it off while it is busy, and the token must work now.
+    if store.embedded:
+        with store.write(enterprise) as transaction:
+            open_session(transaction)
+    else:
+        store.aside(enterprise, open_session).result()
+    return tokens[0]
 
 
 def store_code(transaction: Transaction, services: Services, member: MemberRecord) -> str:
     return _store_session(transaction, services, member, "code")
 
 
+def _with_code(code: str) -> tuple[Compare, Compare]:
+    return equal("key_hash", key_hash(code)), equal("kind", "code")
+
+
+def enterprise_of_code(services: Services, code: str) -> int | None:
+    with services.store.directory() as directory:
+        return next(iter(directory.owners(Session, *_with_code(code))), None)
+
+
 def redeem(services: Services, code: str) -> str:
     """Under the write lock, so that of two who send one code only the first gets in."""
-    own = equal("key_hash", key_hash(code)), equal("kind", "code")
-    with services.store.directory() as directory:
-        owners = directory.owners(Session, *own)
-    for enterprise in owners:
+    if enterprise := enterprise_of_code(services, code):
+        own = _with_code(code)
         with services.store.write(enterprise) as transaction:
             for session in transaction.find(
                 Session, *own, Compare("created_at", ">", services.now() - CODE_LIFETIME)

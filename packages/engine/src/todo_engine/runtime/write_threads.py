@@ -3,16 +3,18 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from todo_engine.runtime.keys import API_KEY_PREFIX, key_hash
+from todo_engine.domain.errors import TodoEngineError
+from todo_engine.runtime.keys import API_KEY_PREFIX, CONTEXT_KEY_PREFIX, find_api_key, key_hash
 from todo_engine.runtime.services import Services
-from todo_engine.runtime.sign_in import claimed_enterprise
+from todo_engine.runtime.sign_in import claimed_enterprise, enterprise_of_code, read_token
+from todo_engine.store.interface import WRITERS_AT_THE_LOCK
 
 T = TypeVar("T")
-# Of an enterprise's, one holds its lock and one waits for it.
-THREADS, SHARE = 6, 2
+THREADS = 6
 
 
 class WriteThreads:
@@ -24,21 +26,34 @@ class WriteThreads:
         self._shares: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
     async def run(self, credential: str, work: Callable[[], T]) -> T:
-        """`credential` is the caller's API key or sign-in token, which `work` has yet to check."""
-        loop = asyncio.get_running_loop()
-        share = self._shares.setdefault((loop, self._owner(credential)), asyncio.Semaphore(SHARE))
+        """`credential` is the caller's API key, sign-in token or code, which `work` has yet to check."""
+        loop, owner = asyncio.get_running_loop(), None
+        if credential:
+            owner = self._known_owner(credential) or await asyncio.to_thread(self._find_owner, credential)
+        share = self._shares.setdefault((loop, owner), asyncio.Semaphore(WRITERS_AT_THE_LOCK))
         await share.acquire()
         done = loop.run_in_executor(self._threads, work)
         # A caller that gives up does not free the thread.
         done.add_done_callback(lambda _: share.release())
         return await asyncio.shield(done)
 
-    def _owner(self, credential: str) -> object:
+    def _known_owner(self, credential: str) -> int | None:
         """Its enterprise, where that is known without a read."""
         if credential.startswith(API_KEY_PREFIX):
             known = self._services.api_keys.get(key_hash(credential))
-            return known.enterprise if known else credential
-        return (credential and claimed_enterprise(self._services, credential)) or credential
+            return known.enterprise if known else None
+        return claimed_enterprise(self._services, credential)
+
+    def _find_owner(self, credential: str) -> int | None:
+        """None for one that is not valid, which the work will refuse in its own way."""
+        services = self._services
+        with suppress(TodoEngineError):
+            if credential.startswith(API_KEY_PREFIX):
+                return find_api_key(services.store, services.api_keys, credential).enterprise
+            if credential.startswith(CONTEXT_KEY_PREFIX):
+                return enterprise_of_code(services, credential)
+            return read_token(services, credential).enterprise
+        return None
 
     def close(self) -> None:
         """Wait for the writes that have begun."""

@@ -13,6 +13,8 @@ from todo_engine.domain.records import Record
 from todo_engine.domain.words import Words
 
 R = TypeVar("R", bound=Record)
+# One holds the enterprise's lock and one waits for it. More would only take threads and connections.
+WRITERS_AT_THE_LOCK = 2
 
 
 class Transaction(Protocol):

@@ -15,7 +15,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func,
 
 from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.errors import ConflictError, InvalidError, TodoEngineError, UnavailableError
-from todo_engine.store.interface import ProjectStore, Transaction
+from todo_engine.store.interface import WRITERS_AT_THE_LOCK, ProjectStore, Transaction
 from todo_engine.store.migrations import VERSION_TABLE
 from todo_engine.store.postgres.notifications import NOTIFY, is_behind_pooler, listen
 from todo_engine.store.postgres.silence import Gate, WatchedConnection, is_silence
@@ -52,8 +52,6 @@ PLANNING = (
     # With less, the matches of a common word among a million rows are all read again to check them.
     f"SET LOCAL work_mem = '16MB'; {SAME_PLAN_FOR_ALL}"
 )
-# One holds the enterprise's lock and one waits for it. More would only take connections from readers.
-WRITERS_AT_THE_LOCK = 2
 SMALL_MAGNITUDE = 6
 # The caller waits for this ANALYZE, and plans need the tables' sizes more than their details.
 SMALL_SAMPLE = "SET LOCAL default_statistics_target = 20"

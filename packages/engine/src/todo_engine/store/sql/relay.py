@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from threading import Thread
 
 # Enough for every table of one batch. More would only fill memory.
@@ -49,8 +48,16 @@ class Relay:
             if kind is None:
                 self._wait_until(0)
         finally:
-            # Not even Ctrl+C may cut this short: a job that ran after the rollback would commit on its own.
-            while self._jobs:
-                with suppress(KeyboardInterrupt):
-                    wait([each for each in reversed(self._jobs) if not each.cancel()])
-                    self._jobs.clear()
+            self._stop()
+
+    def _stop(self) -> None:
+        """No signal's handler may cut this short: a job that ran after the rollback would commit alone."""
+        interruption = None
+        while self._jobs:
+            try:
+                wait([each for each in reversed(self._jobs) if not each.cancel()])
+                self._jobs.clear()
+            except BaseException as error:
+                interruption = error
+        if interruption:
+            raise interruption
