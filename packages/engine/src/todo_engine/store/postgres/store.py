@@ -90,9 +90,9 @@ def _watched_connection(_dialect: object, _record: object, _: object, options: d
 
 
 def _suit_the_pooler(connection: psycopg.Connection, _: object) -> None:
-    # The next transaction may run on another server connection, which lacks this one's prepared statements.
-    if is_behind_pooler(connection):
-        connection.prepare_threshold = None
+    # Behind one, the next transaction may run on a server connection that lacks our prepared statements.
+    # Otherwise a statement is prepared on its second use, as planning it takes longer than running it.
+    connection.prepare_threshold = None if is_behind_pooler(connection) else 1
 
 
 def _milliseconds(seconds: float) -> str:
