@@ -131,7 +131,7 @@ def test_writes_that_wait_do_not_hold_up_reads(api, todo, serve, monkeypatch):
         with todo.transaction():
             todo.task.create(title="Holds the lock")
             writes = [pool.submit(api.call, "task_create", {"title": "Waits"}) for _ in range(writers)]
-            assert all(started.acquire(timeout=20) for _ in range(write_threads.SHARE))
+            assert all(started.acquire(timeout=20) for _ in range(write_threads.WRITERS_AT_THE_LOCK))
             assert api.call("task_list")["total"] == 0
         assert len({each.result()["id"] for each in writes}) == writers
 
