@@ -1,5 +1,6 @@
 """Real stores for every test. A test that asks for `store_kind`, even indirectly, runs on both."""
 
+import gc
 import os
 import re
 
@@ -12,9 +13,10 @@ from tests.support.acme import Acme, open_engine
 from tests.support.clock import Clock
 
 NO_POSTGRES = "no PostgreSQL"
+# Measuring coverage slows a test by two thirds. Other tests cover the lines of these.
 LONG_TESTS = re.compile(
-    r"^tests/(docs|faults|releases)/|_(the_model|convergence|draining|every_page|scaling)\.py"
-    r"|/(rest|mcp_host)/\w+isolation"
+    r"^tests/(docs|faults|releases)/"
+    r"|_(the_model|concurrency|convergence|draining|every_page|isolation|large_graphs|scaling)\.py"
 )
 
 settings.register_profile("default", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
@@ -36,18 +38,30 @@ def own_home(tmp_path, monkeypatch):
     return home
 
 
+def leave_children_untraced():
+    """The processes that tests start spend most of their time on imports."""
+    os.environ.pop("COVERAGE_PROCESS_CONFIG", None)
+
+
+def pytest_collection_finish():
+    # The collector would walk every imported module and collected test again and again.
+    gc.freeze()
+    leave_children_untraced()
+
+
 @pytest.fixture(autouse=True)
-def untraced(request, monkeypatch):
-    """Measuring coverage would double the time of the long tests, and the short ones cover the same lines."""
-    measuring = Coverage.current()
-    is_long = request.node.get_closest_marker("hypothesis") or LONG_TESTS.search(request.node.nodeid)
-    if not (measuring and is_long):
+def untraced(request):
+    """Leaves the long tests out of coverage, and the SQLite run of a test that also runs on PostgreSQL."""
+    test, measuring = request.node, Coverage.current()
+    is_long = test.get_closest_marker("hypothesis") or LONG_TESTS.search(test.nodeid)
+    is_twin = hasattr(test, "callspec") and test.callspec.params.get("store_kind") == "sqlite"
+    if not (measuring and (is_long or is_twin)):
         yield
         return
-    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
     measuring.stop()
     yield
     measuring.start()
+    leave_children_untraced()
 
 
 @pytest.fixture(scope="session")
@@ -56,7 +70,8 @@ def postgres_server():
         if os.environ.get("CI") == "true":
             pytest.fail(f"CI must test on PostgreSQL. {postgres.HOW_TO_INSTALL}")
         pytest.skip(NO_POSTGRES)
-    with postgres.server() as url:
+    # Tests that crash PostgreSQL have clusters of their own.
+    with postgres.server(["fsync=off"]) as url:
         yield url
 
 
