@@ -19,7 +19,7 @@ def lint(session):
 @nox.session
 def types(session):
     """mypy, strict, on the source."""
-    session.run("mypy")
+    session.run("mypy", "--num-workers=auto")
 
 
 @nox.session
