@@ -8,7 +8,9 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 from tests.benchmarks import backlog, stores, transfers
 from tests.benchmarks.bare_sql import BareSql
@@ -130,9 +132,17 @@ def time_floors(url, options, clients):
             row(label, figure)
     if shell := clients.get("cli"):
         imports = (sys.executable, "-c", "import sqlalchemy, dependency_injector.containers")
-        row("Importing SQLAlchemy and dependency-injector, ms", timed(shell.run, lambda: imports, 7))
-        row("`todo-engine task list`, ms", timed(shell.run, lambda: (*COMMAND, "task", "list"), 7))
-        row("`todo-engine --help`, ms", timed(shell.run, lambda: (*COMMAND, "--help"), 7))
+        commands = {
+            "Importing SQLAlchemy and dependency-injector": imports,
+            "`todo-engine task list`": (*COMMAND, "task", "list"),
+            "`todo-engine --help`": (*COMMAND, "--help"),
+        }
+        # In turns, so that a slow spell of the machine falls on each alike.
+        rounds = [
+            [timeit(partial(shell.run, *each), number=1) for each in commands.values()] for _ in range(15)
+        ]
+        for label, seconds in zip(commands, zip(*rounds, strict=True), strict=True):
+            row(f"{label}, ms", f"{statistics.median(seconds) * 1000:.0f}")
 
 
 def new_database(store, stack):

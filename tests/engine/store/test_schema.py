@@ -39,7 +39,8 @@ def described(url):
         query = "SELECT indexdef FROM pg_indexes WHERE schemaname = 'todo_engine'"
         if schema is None:
             query = (
-                "SELECT sql FROM sqlite_master WHERE sql LIKE 'CREATE INDEX%' OR sql LIKE 'CREATE VIRTUAL%'"
+                "SELECT sql FROM sqlite_master WHERE sql LIKE 'CREATE INDEX%' OR sql LIKE 'CREATE VIRTUAL%' "
+                "UNION ALL SELECT k || ' = ' || v FROM search_config"
             )
         indexes = sorted(connection.exec_driver_sql(query).scalars())
     engine.dispose()

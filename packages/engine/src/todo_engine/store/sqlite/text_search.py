@@ -78,6 +78,8 @@ class SqliteTextSearch(TextSearch):
         "CREATE VIRTUAL TABLE search USING fts5(words, "
         "tokenize = \"ascii tokenchars '_'\", detail = none, columnsize = 0)",
         "CREATE VIRTUAL TABLE search_word USING fts5vocab(search, instance)",
+        # Each match of a word costs a walk along one page of its project's tag, so pages are kept short.
+        "INSERT INTO search (search, rank) VALUES ('pgsz', 1000)",
     )
     write = text("INSERT OR REPLACE INTO search (rowid, words) VALUES (:row, :words)")
     read = text(
@@ -101,10 +103,11 @@ class SqliteTextSearch(TextSearch):
             is_same = _starts(condition.groups) <= every.keys()
             if is_same or not in_order:
                 whole = Matches(_replaced(condition.groups, some), without)
-                found = self._from_index(run, enterprise, whole, limit, high)
+                found = self._from_index(run, enterprise, whole, limit, high, in_order=in_order)
                 if is_same or len(found) == limit:
                     return found
-        return super().find(run, enterprise, condition, limit, high, in_order=in_order)
+        # Where few should match and many do, the newest are the most use.
+        return super().find(run, enterprise, condition, limit, high, in_order=in_order or condition.is_rare)
 
     def row(self, enterprise: int, pk: int, words: Words) -> dict[str, Any]:
         spelt = f" {enterprise}_".join(("", *words)) + " "
@@ -148,4 +151,5 @@ class SqliteTextSearch(TextSearch):
         found = select((row - FIRST_ROW).label("pk")).where(
             matches, row >= FIRST_ROW + low, row < FIRST_ROW + high
         )
-        return found.order_by(row.desc()).limit(literal_column(str(limit)))
+        # FTS5 reads forwards in half the time.
+        return (found.order_by(row.desc()) if in_order else found).limit(literal_column(str(limit)))

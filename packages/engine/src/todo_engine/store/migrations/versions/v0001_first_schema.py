@@ -428,3 +428,4 @@ def upgrade() -> None:
             "tokenchars '_'\", detail = none, columnsize = 0)"
         )
         op.execute("CREATE VIRTUAL TABLE search_word USING fts5vocab(search, instance)")
+        op.execute("INSERT INTO search (search, rank) VALUES ('pgsz', 1000)")
