@@ -1,5 +1,7 @@
 """Full-text search on a tsvector with a GIN index. The words come ready made, so no dictionary is used."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from sqlalchemy import (
@@ -86,6 +88,29 @@ def _narrowing(shares: Shares, most: float) -> Groups:
     )
 
 
+def _narrow(condition: Matches, shares: Shares) -> Groups:
+    return _narrowing(shares, BROAD_SHARE) if shares else condition.groups
+
+
+def _whole(groups: Groups) -> Groups:
+    """Enough where any matches will do. The index gathers a start from every block, but skips in a word."""
+    return tuple(tuple(Term(term.word) for term in group) for group in groups)
+
+
+def _from_newest_blocks(
+    gather: Callable[[Matches], list[int]], groups: Groups, limit: int, high: int
+) -> list[int]:
+    """`limit` matches, or none if the newest blocks do not hold so many."""
+    last = (high - 1) // BLOCK
+    for count in (each for each in BLOCKS_TRIED if each <= last):
+        found = gather(Matches((*groups, tuple(Term(f"_block_{last - back}") for back in range(count)))))
+        if len(found) == limit:
+            return found
+        if len(found) * BLOCKS_TRIED[-1] < limit * count:
+            break
+    return []
+
+
 AMONG_PKS = SEARCH.c.pk == any_(bindparam("pks", type_=ARRAY(Number)))
 COUNT_AMONG = select(func.count()).where(AMONG_PKS, *_scanned(bindparam("query")))
 
@@ -148,41 +173,51 @@ class PostgresTextSearch(TextSearch):
     def find(
         self, run: Run, enterprise: int, condition: Matches, limit: int, high: int, *, in_order: bool = True
     ) -> list[int]:
+        shares = self._shares_of(run, enterprise, condition, high)
+        if not in_order and not condition.is_rare and (narrow := _narrow(condition, shares)):
+            gather = partial(self._gather, run, enterprise, condition, limit, high, in_order=False)
+            if found := _from_newest_blocks(gather, _whole(narrow), limit, high):
+                return found
         # The newest rows may all match, and still be all that do. A scan would go far past them.
-        if 0 in self._shares_of(run, enterprise, condition, high).values():
+        if 0 in shares.values():
             return self._from_index(run, enterprise, condition, limit, high, in_order=in_order)
         return super().find(run, enterprise, condition, limit, high, in_order=in_order)
 
     def _from_index(
         self, run: Run, enterprise: int, condition: Matches, limit: int, high: int, *, in_order: bool = True
     ) -> list[int]:
-        def gathered(narrow: Matches) -> list[int]:
-            queries = {"query": condition, "narrow": narrow}
-            values = {name: self.query(enterprise, each, by_row=False) for name, each in queries.items()}
-            statement = self._newest(limit, by_row=False, in_order=in_order)
-            return [pk for (pk,) in run(statement, values | {"tenant": enterprise, "low": 0, "high": high})]
-
+        gather = partial(self._gather, run, enterprise, condition, limit, high, in_order=in_order)
         if high <= self.first_gathered:
-            return gathered(condition)
-        shares, last = self._shares_of(run, enterprise, condition, high), (high - 1) // BLOCK
-        groups, least = (
-            _narrowing(shares, BROAD_SHARE) or condition.groups,
-            min(shares.values(), default=None),
-        )
-        # The start of a word is gathered from all blocks each time, which pays only to spare a sort.
-        has_few_or_starts = least == 0 or any(map(_has_start, groups))
-        if condition.is_rare or (has_few_or_starts and not in_order):
-            return gathered(Matches(groups))
-        for count in (each for each in BLOCKS_TRIED if each <= last):
-            blocks = tuple(Term(f"_block_{last - back}") for back in range(count))
-            found = gathered(Matches((*groups, blocks)))
-            if len(found) == limit:
-                return found
-            if len(found) < limit // BLOCKS_TRIED[-1]:
-                break
-        if least and least > COMMON_SHARE:
+            return gather(condition)
+        shares = self._shares_of(run, enterprise, condition, high)
+        groups = (narrow := _narrow(condition, shares)) or condition.groups
+        if condition.is_rare:
+            return gather(Matches(groups))
+        # Otherwise `find` has tried the blocks.
+        if (in_order or not narrow) and (
+            found := _from_newest_blocks(gather, groups if in_order else _whole(groups), limit, high)
+        ):
+            return found
+        if min(shares.values(), default=0) > COMMON_SHARE and (in_order or not any(map(_has_start, groups))):
             groups = _narrowing(shares, NEARLY_ALL) or groups
-        return gathered(Matches(groups))
+        return gather(Matches(groups))
+
+    def _gather(
+        self,
+        run: Run,
+        enterprise: int,
+        condition: Matches,
+        limit: int,
+        high: int,
+        narrow: Matches,
+        *,
+        in_order: bool,
+    ) -> list[int]:
+        """The matches of `condition` among what the index gives for `narrow`."""
+        queries = {"query": condition, "narrow": narrow}
+        values = {name: self.query(enterprise, each, by_row=False) for name, each in queries.items()}
+        statement = self._newest(limit, by_row=False, in_order=in_order)
+        return [pk for (pk,) in run(statement, values | {"tenant": enterprise, "low": 0, "high": high})]
 
     def holds(
         self, pk: ColumnElement[int], query: BindParameter[Any], *, by_row: bool
