@@ -33,6 +33,9 @@ def read_options():
     parser = argparse.ArgumentParser(prog="nox -s bench --", description=__doc__)
     parser.add_argument("--items", type=int, default=10_000, help="above 10,000, a multiple of it")
     parser.add_argument(
+        "--beside", type=int, metavar="ITEMS", help="time each case on a store of this size too, in turns"
+    )
+    parser.add_argument(
         "--shape",
         choices=stores.SHAPES,
         default="project",
@@ -83,25 +86,30 @@ def is_within_reach(interface, name):
     return interface not in ("rest", "mcp-http") or not CATALOG[name].direct_only
 
 
-def time_cases(url, options, clients):
+def cases_of(clients, items, options):
     admin = clients["library"].engine.connect(scope=backlog.SCOPE, actor=backlog.PEOPLE[0])
     # The agent needs the admin's role for the operations on members.
     admin.member.update(id=backlog.AGENT, role="admin")
-    cases = Cases(admin, options.timed_items).all()
+    cases = Cases(admin, items).all()
     covered = {label.split()[0].partition("?")[0] for label in cases}
     if missing := {*CATALOG, *(resource.uri for resource in RESOURCES)} - covered:
         sys.exit(f"No case for: {', '.join(sorted(missing))}")
-    if options.extremes:
-        cases = extreme_cases(admin)
-    row("ms, median / p95", *options.interfaces)
-    row(*["---"] * (len(options.interfaces) + 1))
-    for label, arguments in cases.items():
+    return extreme_cases(admin) if options.extremes else cases
+
+
+def time_cases(options, sides):
+    """`sides` has the clients and the cases of each store, by what its columns' headings end in."""
+    columns = [(interface, side) for interface in options.interfaces for side in sides]
+    row("ms, median / p95", *map("".join, columns))
+    row(*["---"] * (len(columns) + 1))
+    for label in sides[""][1]:
         if re.search(options.only, label):
             name, cells = label.split()[0], []
-            for interface in options.interfaces:
+            for interface, side in columns:
+                clients, cases = sides[side]
                 samples = max(1, options.samples // 100) if interface == "cli" else options.samples
                 is_reachable = is_within_reach(interface, name)
-                prepare = lambda name=name, arguments=arguments: (name, arguments())  # noqa: E731
+                prepare = lambda name=name, arguments=cases[label]: (name, arguments())  # noqa: E731
                 cells.append(timed(clients[interface].call, prepare, samples) if is_reachable else "")
             row(f"`{label}`", *cells)
 
@@ -153,6 +161,11 @@ def new_database(store, stack):
     return f"sqlite:///{Path(folder) / 'todo.db'}"
 
 
+def clients_of(url, options, stack):
+    names = dict.fromkeys(["library", *options.interfaces])
+    return {name: stack.enter_context(closing(INTERFACES[name](url))) for name in names}
+
+
 def main():
     options = read_options()
     if options.transfers is not None:
@@ -173,9 +186,13 @@ def main():
                 for cells in page_figures(url, options, timed):
                     row(*cells)
                 continue
-            names = dict.fromkeys(["library", *options.interfaces])
-            clients = {name: stack.enter_context(closing(INTERFACES[name](url))) for name in names}
-            time_cases(url, options, clients)
+            clients, sides = clients_of(url, options, stack), {}
+            if options.beside:
+                small = new_database("sqlite" if store == "sqlite" else "postgres", stack)
+                items = stores.fill(small, "project", options.beside)
+                others = clients_of(small, options, stack)
+                sides[f", {items:,} items"] = others, cases_of(others, items, options)
+            time_cases(options, sides | {"": (clients, cases_of(clients, options.timed_items, options))})
             time_floors(url, options, clients)
 
 

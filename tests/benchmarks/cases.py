@@ -132,6 +132,9 @@ class Cases:
             "scope_search rare word": lambda: {"query": RARE_WORD},
             "scope_search common word": lambda: {"query": COMMON_WORD},
             "scope_search two words": lambda: {"query": " ".join(self.random.sample(NOUNS, 2))},
+            "scope_search two less common words": lambda: {
+                "query": " ".join(self.random.sample(writer.words[:300], 2))
+            },
             "scope_search start of a word": lambda: {"query": self.random.choice(NOUNS)[:3]},
             "scope_search any word": lambda: {"query": self.random.choice(writer.words)},
             "scope_search id": lambda: {"query": self.any_item()},
