@@ -21,8 +21,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Most of a command's time goes on imports, whose objects are never garbage. The collector would
-    # walk them again and again as they load, and once more on the way out.
-    gc.set_threshold(50_000)
+    # walk them again and again as they load, and once more on the way out. So its first run is put off
+    # until a short command has ended.
+    gc.set_threshold(250_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(50_000))
     status = _run(sys.argv[1:])
     gc.freeze()
     return status

@@ -21,7 +21,8 @@ IN_TITLE = "_title_"
 
 # Scripts that are written without spaces: Thai, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-_RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
+# Compiled at its first use, as that takes milliseconds and most commands never need it.
+_RUN = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)"
 # Lowers the letters, and turns all but them and digits into spaces.
 _ASCII_WORDS = bytes(ord(each.lower() if each.isalnum() else " ") for each in map(chr, range(128))).ljust(256)
 _MENTION = re.compile(r"(?<![\w@])@(\w[\w.-]{0,200})")
@@ -100,7 +101,7 @@ def query_terms(query: str) -> tuple[Term, ...]:
 
 
 def _split(text: str, *, for_query: bool) -> Iterator[str]:
-    for unspaced, word in _RUN.findall(fold(text)):
+    for unspaced, word in re.findall(_RUN, fold(text)):
         if word:
             yield word
             continue
