@@ -64,5 +64,5 @@ def schemathesis(session):
 
 @nox.session
 def conformance(session):
-    """The MCP conformance suite against Streamable HTTP, in both eras. Needs Node 22."""
+    """The MCP conformance suite against Streamable HTTP, in both eras. Needs Node.js 26."""
     session.run("python", "-m", "tests.mcp_host.conformance", *session.posargs)

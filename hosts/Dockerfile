@@ -1,12 +1,12 @@
 # Build from the repository's root: docker build -f hosts/Dockerfile .
-FROM python:3.13-slim AS build
-RUN pip install --no-cache-dir uv==0.14.0
+FROM python:3.15-slim AS build
+RUN pip install --no-cache-dir uv==0.14.1
 ENV UV_PROJECT_ENVIRONMENT=/opt/todo-engine UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
 WORKDIR /source
 COPY . .
 RUN uv sync --frozen --no-default-groups --no-editable --no-cache
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 RUN useradd --create-home --uid 10001 todo
 COPY --from=build /opt/todo-engine /opt/todo-engine
 ENV PATH=/opt/todo-engine/bin:$PATH

@@ -2,7 +2,7 @@
 
 import re
 
-import httpx
+import httpx2
 
 from tests.benchmarks.backlog import PEOPLE, SCOPE
 from tests.server.processes import Server
@@ -31,7 +31,7 @@ def page_figures(url, options, timed):
     yield "Page", "ms, median / p95", "First load, KB"
     yield "---", "---", "---"
     cookie = {"cookie": f"{SIGN_IN_COOKIE}={token}"}
-    with Server(url) as server, httpx.Client(base_url=server.url, headers=cookie, trust_env=False) as http:
+    with Server(url) as server, httpx2.Client(base_url=server.url, headers=cookie, trust_env=False) as http:
         for path in filter(re.compile(options.only).search, paths):
             page = http.get(path).raise_for_status()
             files = [page, *map(http.get, set(re.findall(r'"(/static/[^"#]+)', page.text)))]

@@ -10,7 +10,7 @@ import tomllib
 from functools import partial
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from tests.cli.conftest import EXAMPLE_FILES, repo
@@ -100,7 +100,7 @@ def test_every_section_with_an_example_has_a_test():
 @follows("README.md#todo-engine")
 def test_the_first_screen(reader, repo, own):
     (url,) = reader.shell()
-    assert httpx.get(f"{url}/readyz", trust_env=False).status_code == 200
+    assert httpx2.get(f"{url}/readyz", trust_env=False).status_code == 200
     reader.own["~/your/repository"] = repo
     reader.shell()
     assert titles(own) == ["Fix login", "Pay by card"]
@@ -181,7 +181,7 @@ async def test_listening(reader, connect, todo, monkeypatch):
 async def test_mounting_mcp(reader, engine, key):
     async def serve(app):
         headers = {"Authorization": f"Bearer {key}", "Accept": "application/json, text/event-stream"}
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(app), headers=headers) as http:
+        async with httpx2.AsyncClient(transport=httpx2.ASGITransport(app), headers=headers) as http:
             return (await http.post("http://localhost/any/path", json=INITIALIZE)).json()
 
     reader.own["...  # serve"] = "answer = await serve(mcp)  #"
@@ -251,7 +251,7 @@ def test_a_team_starts_a_server_and_bob_uses_it(reader, empty_postgres_url, monk
 
     entry = json.loads(reader.text("json"))
     headers = entry["headers"] | {"Accept": "application/json, text/event-stream"}
-    answer = httpx.post(entry["url"], headers=headers, json=INITIALIZE, trust_env=False).json()
+    answer = httpx2.post(entry["url"], headers=headers, json=INITIALIZE, trust_env=False).json()
     assert answer["result"]["_meta"]["scope"]["slug"] == "acme/WEB"
 
 

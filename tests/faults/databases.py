@@ -41,7 +41,7 @@ class SqliteFile:
                     os.lockf(shared.fileno(), os.F_TEST, 1)
             except FileNotFoundError:
                 pass
-            except (BlockingIOError, PermissionError):
+            except BlockingIOError, PermissionError:
                 return True
             return False
 

@@ -5,7 +5,7 @@ import random
 import tempfile
 from contextlib import contextmanager, suppress
 
-import httpx
+import httpx2
 import pytest
 from sqlalchemy import make_url
 
@@ -85,7 +85,7 @@ def test_a_full_disk_is_named_when_a_file_is_opened_or_copied_there(small_disk, 
 @pytest.mark.parametrize("store_kind", ["sqlite"])
 def test_a_server_says_when_it_has_no_room_for_an_import_or_an_export(engine, todo, small_disk, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(small_disk))
-    with serving(create_app(engine)) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
+    with serving(create_app(engine)) as url, httpx2.Client(base_url=url, trust_env=False, timeout=60) as http:
         api = RouteClient(http, todo.api_key.create().key, client=None)
 
         def transfers():

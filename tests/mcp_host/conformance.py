@@ -3,8 +3,6 @@
 import asyncio
 import json
 import logging
-import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +14,6 @@ from todo_engine_mcp import HttpApp
 from todo_engine_rest import create_app
 
 SCRATCH = Path(__file__).parents[2] / ".nox" / "conformance-suite"
-OLDEST_NODE = 22
 BOTH = (
     "tools-list completion-complete resources-list resources-read-text prompts-list prompts-get-simple "
     "server-sse-multiple-streams dns-rebinding-protection"
@@ -66,20 +63,6 @@ def adapted(app, api_key):
     return adapter
 
 
-def put_node_on_path():
-    if shutil.which("node"):
-        version = subprocess.check_output(["node", "--version"], text=True)
-        if int(version.lstrip("v").partition(".")[0]) >= OLDEST_NODE:
-            return
-    prefix = SCRATCH / "node"
-    if not (prefix / "bin" / "node").exists():
-        if not shutil.which("micromamba"):
-            sys.exit(f"The suite needs Node {OLDEST_NODE} on PATH, or micromamba to fetch it.")
-        create = ["micromamba", "create", "-yq", "-p", prefix, "-c", "conda-forge", f"nodejs={OLDEST_NODE}"]
-        subprocess.run(create, check=True)
-    os.environ["PATH"] = f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"
-
-
 def installed_suite(version):
     program = SCRATCH / version / "node_modules" / ".bin" / "conformance"
     if not program.exists():
@@ -115,7 +98,6 @@ async def main(chosen):
     ]
     if unknown := set(chosen) - {scenario for *_, scenario in runs}:
         sys.exit(f"These are not among the scenarios: {', '.join(sorted(unknown))}")
-    put_node_on_path()
     # The suite sends bad requests on purpose.
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as folder, open_engine(f"sqlite:///{folder}/todo.db") as engine:

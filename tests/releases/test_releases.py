@@ -23,7 +23,7 @@ def narrowed(new, old):
     if isinstance(new, dict) and isinstance(old, dict):
         return {name: narrowed(value, old[name]) for name, value in new.items() if name in old}
     if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
-        return list(map(narrowed, new, old))
+        return list(map(narrowed, new, old, strict=True))
     return new
 
 

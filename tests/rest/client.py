@@ -1,4 +1,4 @@
-"""Runs any operation by name over REST. Both clients take an `httpx.Client` and act like a `Todo`."""
+"""Runs any operation by name over REST. Both clients take an `httpx2.Client` and act like a `Todo`."""
 
 import json
 from urllib.parse import quote

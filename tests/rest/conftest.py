@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 
 from tests.rest.client import RouteClient
@@ -20,7 +20,7 @@ def switch():
     switch = Switch()
     with (
         serving(switch, lifespan="off") as url,
-        httpx.Client(base_url=url, trust_env=False, timeout=20) as http,
+        httpx2.Client(base_url=url, trust_env=False, timeout=20) as http,
     ):
         switch.http = http
         yield switch

@@ -6,7 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
-import httpx
+import httpx2
 import pytest
 
 from tests.rest.serving import serving
@@ -147,7 +147,7 @@ def test_lifespans_run_around_the_server_and_logging_is_left_alone(engine):
         steps.append("down")
 
     with serving(create_app(engine, lifespans=[lifespan])) as url:
-        steps.append(httpx.get(f"{url}/healthz", trust_env=False).status_code)
+        steps.append(httpx2.get(f"{url}/healthz", trust_env=False).status_code)
     assert (steps, logging.getLogger().handlers) == (["up", 200, "down"], handlers)
 
 

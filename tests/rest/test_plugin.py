@@ -2,7 +2,7 @@ import logging
 import re
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from litestar import Litestar, get
 from litestar.params import FromPath
@@ -44,6 +44,9 @@ def test_the_example_in_the_docs_runs(shared_url, acme, monkeypatch):
     example = {"__name__": __name__}
     exec(re.search(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL)[1], example)
     headers = {"Authorization": f"Bearer {acme.connect().api_key.create().key}", "Host": "shop.example.com"}
-    with serving(example["app"]) as url, httpx.Client(base_url=url, headers=headers, trust_env=False) as http:
+    with (
+        serving(example["app"]) as url,
+        httpx2.Client(base_url=url, headers=headers, trust_env=False) as http,
+    ):
         assert http.get("/hello").text == "Hello"
         assert http.get("/api/v1/projects/WEB").json()["name"] == "Web shop"

@@ -7,7 +7,7 @@ import threading
 import zipfile
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from tests.cli.conftest import cli
@@ -151,7 +151,7 @@ def test_an_export_starts_before_it_ends_and_a_failure_breaks_it(http, bearer, r
         pieces = response.iter_bytes()
         assert next(pieces).startswith(b"x")
         received.set()
-        with pytest.raises(httpx.RemoteProtocolError):
+        with pytest.raises(httpx2.RemoteProtocolError):
             list(pieces)
     remote.refused("export -o all.jsonl")
     assert not Path("all.jsonl").exists()

@@ -3,7 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import pytest
 
 from tests.server.clients import API, Http, Mcp, Tools
@@ -49,7 +49,7 @@ def test_keys_and_links_that_a_server_has_not_met_keep_to_their_enterprises_shar
         return [
             lambda: http.send("POST", f"{API}/projects/WEB/tasks", {"title": "x"}).status,
             lambda: (
-                httpx.post(
+                httpx2.post(
                     server.url + LINK_PATH, data={"code": code}, trust_env=False, timeout=60
                 ).status_code
             ),

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from anyio.from_thread import start_blocking_portal
 
@@ -59,7 +59,7 @@ def http_as(site, engine, token_of):
     with ExitStack() as clients:
 
         def http_as(member):
-            client = clients.enter_context(httpx.Client(base_url=site, trust_env=False, verify=False))
+            client = clients.enter_context(httpx2.Client(base_url=site, trust_env=False, verify=False))
             if member:
                 token = token_of(member)
                 client.cookies.set(SIGN_IN_COOKIE, token, domain="127.0.0.1")

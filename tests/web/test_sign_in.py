@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any
 from urllib.parse import urlencode
 
-import httpx
+import httpx2
 import pytest
 from litestar import Litestar, Request, Response, get, post
 from litestar.response import Redirect
@@ -104,7 +104,7 @@ def test_someone_who_has_lost_access_can_still_sign_out(http_as, todo):
 
 
 def test_the_demo_prints_a_link_that_works_once(empty_url):
-    with Server(empty_url, "--demo") as server, httpx.Client(base_url=server.url, trust_env=False) as http:
+    with Server(empty_url, "--demo") as server, httpx2.Client(base_url=server.url, trust_env=False) as http:
         line = next(each for each in iter(server.process.stdout.readline, "") if each.startswith("Sign in:"))
         form = {"code": re.search(r"code=(\S+)", line)[1], "next": "//other.example"}
         assert http.post("/sign-in/link", data=form).headers["location"] == "/"

@@ -6,6 +6,8 @@ from keyword import iskeyword
 
 from todo_engine_cli.parsing import PROGRAM, Line, Parser, dashed, unknown
 from todo_engine_cli.terminal import hanging, help_width
+lazy from todo_engine import GROUPS, __version__
+lazy from todo_engine_cli.commands import operations
 
 #: Each has a module of its name in `commands`, with a function `run`. A keyword gains an underscore.
 COMMANDS = {
@@ -56,15 +58,10 @@ def dispatch(line: Line) -> None:
     if word is None:
         _overview(line)
     elif word == "--version":
-        from todo_engine import __version__
-
         print(PROGRAM, __version__)
     elif word in COMMANDS:
         import_module(f"todo_engine_cli.commands.{word.replace('-', '_')}{'_' * iskeyword(word)}").run(line)
     else:
-        from todo_engine import GROUPS
-        from todo_engine_cli.commands import operations
-
         if not operations.run(line, word):
             raise unknown("command", word, [*map(dashed, GROUPS), *COMMANDS])
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import todo_engine
 from todo_engine import InvalidError, Settings, TodoEngine, as_json
 from todo_engine_cli.remote.address import URL, Address, configured_address
+lazy from todo_engine_cli.remote.gateway import RemoteGateway
 
 
 class Gateway(Protocol):
@@ -56,8 +57,6 @@ def open_gateway(actor: str | None) -> AbstractContextManager[Gateway]:
 @contextmanager
 def gateway_to(address: Address | None, actor: str | None, **settings: str | None) -> Iterator[Gateway]:
     if address:
-        from todo_engine_cli.remote.gateway import RemoteGateway
-
         yield RemoteGateway(address, Settings.load(settings | {"actor": actor}))
     else:
         with open_engine(**settings) as engine:

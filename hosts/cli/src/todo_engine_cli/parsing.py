@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
+lazy from todo_engine import LARGEST_REQUEST, InvalidError, TooLargeError, choices_hint
+
 PROGRAM = "todo-engine"
 HELP = ("-h", "--help")
 STDIN = "-"
@@ -29,8 +31,6 @@ def dashed(name: str) -> str:
 
 
 def unknown(kind: str, given: str, choices: Iterable[str]) -> UsageError:
-    from todo_engine import choices_hint
-
     return UsageError(f"There is no {kind} {given!r}.", choices_hint(choices, given))
 
 
@@ -40,8 +40,6 @@ def read_stdin() -> str:
 
 
 def read_file(name: str) -> str:
-    from todo_engine import InvalidError
-
     try:
         with Path(name).open("rb") as stream:
             return _read(stream, name)
@@ -52,8 +50,6 @@ def read_file(name: str) -> str:
 
 
 def _read(stream: BinaryIO, name: str) -> str:
-    from todo_engine import LARGEST_REQUEST, InvalidError, TooLargeError
-
     data = stream.read(LARGEST_REQUEST + 1)
     if len(data) > LARGEST_REQUEST:
         raise TooLargeError(f"{name} has more than {LARGEST_REQUEST:,} bytes.", "Send less.")

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from todo_engine_cli.dispatch import dispatch
 from todo_engine_cli.parsing import Line, UsageError
 from todo_engine_cli.terminal import print_json, tell
+lazy from todo_engine import InvalidError, TodoEngineError, UnavailableError
 
 REFUSED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
@@ -55,8 +56,6 @@ def _run(argv: Sequence[str]) -> int:
 
 
 def _report(error: Exception, *, as_json: bool) -> None:
-    from todo_engine import InvalidError, TodoEngineError, UnavailableError
-
     if isinstance(error, UsageError):
         error = InvalidError(*error.args)
     elif not isinstance(error, TodoEngineError):

@@ -14,6 +14,7 @@ from todo_engine_cli.progress import ProgressBar
 from todo_engine_cli.remote.address import configured_address
 from todo_engine_importers import import_path
 from todo_engine_importers.writers import Write, export
+lazy from todo_engine_cli.remote.transfers import RemoteTransfers
 
 
 class Transfers(Protocol):
@@ -43,8 +44,6 @@ class LocalTransfers:
 @contextmanager
 def open_transfers(line: Line) -> Iterator[Transfers]:
     if address := configured_address():
-        from todo_engine_cli.remote.transfers import RemoteTransfers
-
         yield RemoteTransfers(address, Settings.load({"scope": line.scope, "actor": line.actor}))
     else:
         # As settings, these wait for the first call. Given to `connect` they would open the session,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from mcp import types
 from mcp.server import Server
@@ -26,8 +26,6 @@ from todo_engine_mcp.subscriptions import Subscribers
 from todo_engine_mcp.tool_calls import ToolCall, tool_result, with_way_to_call
 from todo_engine_mcp.tool_list import CONTEXT_KEY, list_tools
 from todo_engine_mcp.workers import Workers, check_size, on_worker, start_workers
-
-T = TypeVar("T")
 
 
 def build_server(
@@ -148,7 +146,7 @@ class _Handlers:
             values = await on_worker(ctx, suggest)
         return types.CompleteResult(completion=types.Completion(values=list(values)))
 
-    async def _listing(self, ctx: Context, result: T) -> T:
+    async def _listing[T](self, ctx: Context, result: T) -> T:
         await self._admit(ctx, lambda: self._session(ctx).verify())
         return result
 

@@ -6,7 +6,7 @@ import logging
 import signal
 import threading
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, cast
 
 from mcp.server import Server
@@ -34,10 +34,8 @@ def serve_stdio(engine: TodoEngine, *, tools: Sequence[str] = (), require_contex
         # The imports' objects never die, and a full collection over them would stall a call.
         gc.freeze()
         # A client that has closed its end has gone, as surely as one that closes standard input.
-        try:
+        with suppress(BrokenPipeError):
             asyncio.run(_serve(server))
-        except* BrokenPipeError:
-            pass
 
 
 async def _serve(server: Server[Any]) -> None:

@@ -29,7 +29,7 @@ class _Held:
         self.turn = asyncio.Lock()
 
     @classmethod
-    def of(cls, ctx: Context) -> "_Held":
+    def of(cls, ctx: Context) -> _Held:
         # The SDK keeps state and clean-up for each connection, but gives handlers no public way to them.
         connection = ctx.session._connection
         if STATE_KEY not in connection.state:

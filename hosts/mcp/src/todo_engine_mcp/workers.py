@@ -5,14 +5,13 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from mcp.server import ServerRequestContext
 
 from todo_engine import LARGEST_REQUEST, TodoEngine, TooLargeError, WriteThreads
 
-T = TypeVar("T")
 # With those that write, fewer than the store's pool has connections.
 READ_THREADS = 8
 
@@ -40,6 +39,6 @@ def check_size(ctx: ServerRequestContext[Workers, Any]) -> None:
         )
 
 
-def on_worker(ctx: ServerRequestContext[Workers, Any], work: Callable[[], T]) -> asyncio.Future[T]:
+def on_worker[T](ctx: ServerRequestContext[Workers, Any], work: Callable[[], T]) -> asyncio.Future[T]:
     check_size(ctx)
     return asyncio.get_running_loop().run_in_executor(ctx.lifespan_context.reads, work)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -18,7 +18,6 @@ from todo_engine_rest.guards import Guards
 from todo_engine_rest.routes import IN_PROJECT, Router, all_routes
 from todo_engine_rest.transfers import Transfers
 
-T = TypeVar("T")
 Endpoint = Callable[[Exchange, list[bytes]], Awaitable[None]]
 # More threads for reads serve fewer a second, as they take turns at the interpreter.
 READ_THREADS = 3
@@ -71,7 +70,7 @@ class Api:
         base = exchange.scope.get("root_path", "") + self._prefix
         return Call(self._engine, exchange, self._guards.admit(exchange, or_cookie=True), b"", (), base)
 
-    async def _run(
+    async def _run[T](
         self, work: Callable[[Call], T], writes: bool, exchange: Exchange, values: list[bytes]
     ) -> T:
         call = self._admit(exchange)

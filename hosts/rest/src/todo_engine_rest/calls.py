@@ -110,7 +110,7 @@ class Call:
         }
         return self._reply(offer)
 
-    def follow(self) -> tuple[AsyncGenerator[Change, None], int | None]:
+    def follow(self) -> tuple[AsyncGenerator[Change], int | None]:
         """The changes, and the cursor that they start after where the client named no start."""
         with self.session() as todo:
             query = only(read_query(self.exchange), ["since", "scope"], "The query")
@@ -148,7 +148,7 @@ class Call:
                     "X-Correlation-Id is not valid.", "Send up to 200 printable ASCII characters."
                 )
             yield todo
-        except (UnauthorizedError, UnavailableError):
+        except UnauthorizedError, UnavailableError:
             raise
         except TodoEngineError:
             # The engine reads arguments before it checks keys, but a caller with a bad key is told only that.

@@ -26,9 +26,7 @@ class Streams:
         for ending, loop in self._open.copy().items():
             loop.call_soon_threadsafe(ending.set)
 
-    async def serve(
-        self, exchange: Exchange, changes: AsyncGenerator[Change, None], cursor: int | None
-    ) -> None:
+    async def serve(self, exchange: Exchange, changes: AsyncGenerator[Change], cursor: int | None) -> None:
         ending = asyncio.Event()
 
         def position() -> bytes:

@@ -3,6 +3,17 @@
 import os
 from hmac import compare_digest
 
+# Most servers have no token, and on import it settles whether processes share counts.
+lazy from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+    multiprocess,
+)
+
 from todo_engine import UnauthorizedError
 from todo_engine_rest.exchange import Exchange, Reply
 
@@ -11,9 +22,6 @@ BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 class Metrics:
     def __init__(self, token: str) -> None:
-        # Imported late: most servers have no token, and on import it settles whether processes share counts.
-        from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, multiprocess
-
         self._authorization = f"Bearer {token}".encode()
         self._registry = own = CollectorRegistry()
         self._requests = Counter(
@@ -33,8 +41,6 @@ class Metrics:
         self._seconds.labels(operation).observe(seconds)
 
     async def show(self, exchange: Exchange) -> None:
-        from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-
         if not compare_digest(
             exchange.headers.get("authorization", "").encode("latin-1"), self._authorization
         ):

@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from todo_engine import CATALOG, InvalidError, NotFoundError, Operation
 from todo_engine_rest.exchange import RefusalError
-
-T = TypeVar("T")
 
 IN_PROJECT = "/projects/{key}"
 # `{key:id}` is a parameter called key that gives the argument id. A second route leaves it to the scope.
@@ -110,10 +108,10 @@ def wrong_method(allowed: Sequence[str]) -> RefusalError:
 
 
 @dataclass
-class Router(Generic[T]):
+class Router[T]:
     """A tree of path segments. A fixed segment comes before a parameter."""
 
-    children: dict[str | None, "Router[T]"] = field(default_factory=dict)
+    children: dict[str | None, Router[T]] = field(default_factory=dict)
     targets: dict[str, T] = field(default_factory=dict)
 
     def add(self, method: str, path: str, target: T) -> None:

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -20,7 +20,6 @@ from todo_engine_rest.exchange import Exchange, Reply
 from todo_engine_rest.guards import logger
 from todo_engine_rest.uploads import LARGEST_UPLOAD, import_upload
 
-Q = TypeVar("Q", bound=msgspec.Struct)
 # A transfer takes seconds and much memory. These get few threads, and their own.
 THREADS = 2
 CHUNK = 256 * 1024
@@ -112,7 +111,7 @@ class Transfers:
                     each.cancel()
 
 
-def _opened(call: Call, kind: type[Q]) -> tuple[Todo, Q]:
+def _opened[Q: msgspec.Struct](call: Call, kind: type[Q]) -> tuple[Todo, Q]:
     """The caller, whose keys have been checked, and the query."""
     with call.session() as todo:
         todo.verify()

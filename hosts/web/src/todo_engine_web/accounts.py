@@ -25,7 +25,7 @@ def find_account(settings: WebSettings, login: str) -> Account:
         if found.get("type") == "Organization":
             raise InvalidError(f"{login!r} is an organisation, which cannot sign in.", "Invite a person.")
         return Account(int(found["id"]), found["login"])
-    except (httpx2.HTTPError, ValueError, KeyError):
+    except httpx2.HTTPError, ValueError, KeyError:
         raise InvalidError(
             f"GitHub did not say who {login!r} is.",
             "Try again in a moment. If your GitHub hides its accounts, run: "

@@ -1,17 +1,16 @@
 """Everything that a picker offers, which may be more than the engine's page."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from todo_engine import Page
 
-T = TypeVar("T")
 # A menu with more would make a page slow and heavy.
 MOST_CHOICES = 500
 PAGE = 100
 
 
-def choices(listing: Callable[..., Page[T]], **filters: Any) -> list[T]:
+def choices[T](listing: Callable[..., Page[T]], **filters: Any) -> list[T]:
     page = listing(limit=PAGE, **filters)
     found = list(page.items)
     while page.next_cursor and len(found) < MOST_CHOICES:

@@ -1,7 +1,6 @@
 """Work items for coding agents and people, on PostgreSQL or SQLite. Only these names are public."""
 
 import logging
-from typing import TYPE_CHECKING, Any
 
 from todo_engine.catalog import CATALOG, GROUPS, find_operation
 from todo_engine.checking.doctor import Diagnosis
@@ -56,8 +55,8 @@ from todo_engine.workflow.reporting import ProjectReport
 from todo_engine.workflow.schedule import Schedule, Scheduled
 from todo_engine.workflow.searching import Hit
 
-if TYPE_CHECKING:
-    from todo_engine.container import EngineContainer
+# The container imports SQLAlchemy, which reading the catalog should not have to wait for.
+lazy from todo_engine.container import EngineContainer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -134,13 +133,3 @@ __all__ = [
 
 # Without a handler, Python would print the log of refusals in apps that have not asked for it.
 logging.getLogger(__name__).addHandler(logging.NullHandler())
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        # The container imports SQLAlchemy, which reading the catalog should not have to wait for.
-        if name == "EngineContainer":
-            from todo_engine.container import EngineContainer
-
-            return EngineContainer
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,7 +1,6 @@
 """Every operation, as hosts need it. It is derived from the groups' methods."""
 
 from collections.abc import Mapping
-from types import MappingProxyType
 
 from todo_engine.domain.errors import NotFoundError, choices_hint, quoted
 from todo_engine.operations.api_keys import ApiKeys
@@ -40,8 +39,8 @@ _GROUPS = (
 )
 
 #: What each group is about, by name.
-GROUPS: Mapping[str, str] = MappingProxyType({group.NAME: group.__doc__ or "" for group in _GROUPS})
-CATALOG: Mapping[str, Operation] = MappingProxyType(
+GROUPS: Mapping[str, str] = frozendict({group.NAME: group.__doc__ or "" for group in _GROUPS})
+CATALOG: Mapping[str, Operation] = frozendict(
     {operation.name: operation for group in _GROUPS for operation in group.OPERATIONS}
 )
 

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
+lazy import asyncio
 
 from attrs import evolve
 
@@ -30,8 +31,6 @@ from todo_engine.resources.reading import read_resource
 from todo_engine.resources.subscriptions import Subscriptions
 from todo_engine.runtime.path import OperationPath
 
-P = ParamSpec("P")
-T = TypeVar("T")
 RENEWALS_PER_LEASE = 4
 
 
@@ -82,14 +81,12 @@ class Todo:
         """Raise `UnauthorizedError` unless the session is still valid and its members approved."""
         self._path.session.verify()
 
-    async def run_async(self, operation: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    async def run_async[**P, T](self, operation: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Await an operation, on a worker thread: `await todo.run_async(todo.task.create, title="x")`."""
-        import asyncio
-
         return await asyncio.to_thread(operation, *args, **kwargs)
 
     @contextmanager
-    def transaction(self) -> Iterator["Todo"]:
+    def transaction(self) -> Iterator[Todo]:
         """Make the calls in the block one write: all of them last, or none.
 
         They share a correlation id. The enterprise's other writers wait until the block ends.
@@ -97,7 +94,7 @@ class Todo:
         with self._path.batch() as path:
             yield Todo(path)
 
-    def using(self, connection: object) -> "Todo":
+    def using(self, connection: object) -> Todo:
         """This session inside your own PostgreSQL transaction, with a savepoint for each operation.
 
         `connection` is a SQLAlchemy `Connection` or `Session`. Your commit makes the writes last.

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+lazy from sqlalchemy import Engine
 
 from todo_engine.browser import BrowserSignIn
 from todo_engine.checking.doctor import Diagnosis, examine
@@ -18,9 +20,7 @@ from todo_engine.runtime.sessions import LiveSession
 from todo_engine.runtime.settings import Settings
 from todo_engine.runtime.write_threads import WriteThreads
 from todo_engine.store.interface import ProjectStore
-
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
+lazy from todo_engine.container import EngineContainer
 
 
 def _name(value: str | None, field: str) -> str | None:
@@ -36,13 +36,11 @@ class TodoEngine:
         self.browser = BrowserSignIn(self._services)
 
     @classmethod
-    def open(cls, database: "str | Engine | None" = None, *, migrate: bool = True) -> "TodoEngine":
+    def open(cls, database: str | Engine | None = None, *, migrate: bool = True) -> TodoEngine:
         """Open a URL or your SQLAlchemy engine; by default TODO_ENGINE_DATABASE_URL, or the embedded store.
 
         With `migrate=False` the schema is left alone until you call `upgrade`.
         """
-        from todo_engine.container import EngineContainer
-
         container = EngineContainer(config={"migrate": migrate})
         if isinstance(database, str):
             container.config.database_url.from_value(database)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any, Self
 from urllib.parse import quote
 
-import httpx
+import httpx2
 
 from todo_engine import ForbiddenError
 from todo_engine_github.api import API_URL, Api
@@ -90,10 +90,10 @@ class GitHubIssues:
 
     def _send(self, method: str, rest: str, body: Json | None = None) -> Any:
         reply = self._api.write(method, self._repository.path(rest), body)
-        if reply.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.UNPROCESSABLE_ENTITY):
+        if reply.status_code in (httpx2.codes.BAD_REQUEST, httpx2.codes.UNPROCESSABLE_ENTITY):
             raise RefusedError(self._api.complaint(reply))
         # What was to be removed is not there. If that hides a lack of rights, the next pull brings it back.
-        if method == "DELETE" and reply.status_code == httpx.codes.NOT_FOUND:
+        if method == "DELETE" and reply.status_code == httpx2.codes.NOT_FOUND:
             return None
         if not reply.is_success:
             raise ForbiddenError(

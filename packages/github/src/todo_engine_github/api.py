@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import httpx
+import httpx2
 import msgspec
 from githubkit import GitHubCore
 from githubkit.exception import RequestError, RequestFailed, RequestTimeout
@@ -22,7 +22,7 @@ MOST_ATTEMPTS, MOST_REDIRECTS = 5, 5
 # Both are from GitHub's best practices.
 SECONDS_BETWEEN_WRITES, SECONDARY_LIMIT_SECONDS = 1, 60
 # GitHub ends a request after ten seconds.
-TIMEOUT = httpx.Timeout(30, connect=4, write=4)
+TIMEOUT = httpx2.Timeout(30, connect=4, write=4)
 LATER = "Nothing is lost. Run the sync again later."
 
 logger = logging.getLogger("todo_engine_github")
@@ -50,7 +50,7 @@ class Api:
 
     def get(
         self, path: str, query: Mapping[str, Any] | None = None, etag: str | None = None
-    ) -> httpx.Response:
+    ) -> httpx2.Response:
         """A reply of any status below 500 but for a bad token, a rate limit and a redirect."""
         url = self._url(path, query)
         for _ in range(MOST_REDIRECTS):
@@ -60,7 +60,7 @@ class Api:
             url = self._on_our_host(url.join(reply.headers["location"]))
         raise UnavailableError("GitHub redirects a request again and again.", LATER)
 
-    def _get(self, url: httpx.URL, headers: Mapping[str, str]) -> httpx.Response:
+    def _get(self, url: httpx2.URL, headers: Mapping[str, str]) -> httpx2.Response:
         attempts = 0
         while True:
             try:
@@ -72,7 +72,7 @@ class Api:
                     ) from None
                 self.timer.sleep(2 ** (attempts - 1) if error.may_land else 0)
 
-    def json(self, reply: httpx.Response) -> Any:
+    def json(self, reply: httpx2.Response) -> Any:
         if not reply.is_success:
             raise UnavailableError(self.complaint(reply), LATER)
         try:
@@ -82,7 +82,7 @@ class Api:
                 f"The reply from {self.base.host} is not JSON.", "Check the API's URL."
             ) from None
 
-    def entries(self, reply: httpx.Response) -> Iterator[Any]:
+    def entries(self, reply: httpx2.Response) -> Iterator[Any]:
         """All in a list, from its first page on."""
         yield from self.json(reply)
         while following := reply.links.get("next"):
@@ -92,7 +92,7 @@ class Api:
     def await_turn(self) -> None:
         self._wait_until(max(self._limited_until, self._next_write))
 
-    def write(self, method: str, path: str, body: Any = None) -> httpx.Response:
+    def write(self, method: str, path: str, body: Any = None) -> httpx2.Response:
         """Sent once. Its redirect is not followed, which could put it in another repository."""
         # After a long wait, what was read for it would be stale, and another run would think it lost.
         if self._limited_until > self.timer.now():
@@ -103,7 +103,7 @@ class Api:
         finally:
             self._next_write = self.timer.now() + SECONDS_BETWEEN_WRITES
 
-    def complaint(self, reply: httpx.Response) -> str:
+    def complaint(self, reply: httpx2.Response) -> str:
         try:
             error = reply.json()
             details = [
@@ -111,16 +111,16 @@ class Api:
                 for each in error.get("errors", ())
             ]
             text = "; ".join([error["message"], *details])
-        except (ValueError, TypeError, KeyError, AttributeError):
+        except ValueError, TypeError, KeyError, AttributeError:
             text = reply.reason_phrase
         text = text.replace(self._token, "[token]")[:500].rstrip(".")
         return f"GitHub answered {reply.status_code}: {text}."
 
-    def _url(self, path: str, query: Mapping[str, Any] | None) -> httpx.URL:
+    def _url(self, path: str, query: Mapping[str, Any] | None) -> httpx2.URL:
         url = self._on_our_host(self.base.join(path))
         return url.copy_merge_params(query) if query else url
 
-    def _on_our_host(self, url: httpx.URL) -> httpx.URL:
+    def _on_our_host(self, url: httpx2.URL) -> httpx2.URL:
         if (url.scheme, url.netloc) != (self.base.scheme, self.base.netloc):
             raise InvalidError(
                 f"GitHub points to another host, {url.scheme}://{url.netloc.decode()}, which is refused.",
@@ -134,7 +134,7 @@ class Api:
                 logger.warning("Waiting %d s for GitHub's rate limit.", seconds)
             self.timer.sleep(seconds)
 
-    def _send(self, method: str, url: httpx.URL, headers: Mapping[str, str], body: Any) -> httpx.Response:
+    def _send(self, method: str, url: httpx2.URL, headers: Mapping[str, str], body: Any) -> httpx2.Response:
         self._wait_until(self._limited_until)
         headers = {"X-GitHub-Api-Version": API_VERSION, **headers}
         try:
@@ -148,13 +148,13 @@ class Api:
             raise RetryError(self.complaint(reply), may_land=False)
         if reply.is_server_error:
             raise RetryError(self.complaint(reply), may_land=True)
-        if reply.status_code == httpx.codes.UNAUTHORIZED:
+        if reply.status_code == httpx2.codes.UNAUTHORIZED:
             raise UnauthorizedError(
                 self.complaint(reply), "Check that GITHUB_TOKEN holds a token that is still valid."
             )
         return reply
 
-    def _is_limited(self, reply: httpx.Response) -> bool:
+    def _is_limited(self, reply: httpx2.Response) -> bool:
         """Also notes how long to hold back, which the last reply within a limit says too."""
         headers, now = reply.headers, self.timer.now()
         is_spent, after = headers.get("x-ratelimit-remaining") == "0", headers.get("retry-after", "")
@@ -171,13 +171,13 @@ class Api:
         return is_limited
 
 
-def _base_url(text: str) -> httpx.URL:
+def _base_url(text: str) -> httpx2.URL:
     try:
-        url = httpx.URL(text.rstrip("/") + "/")
+        url = httpx2.URL(text.rstrip("/") + "/")
         is_safe = url.scheme == "https" or (
             url.scheme == "http" and (url.host == "localhost" or ipaddress.ip_address(url.host).is_loopback)
         )
-    except (httpx.InvalidURL, ValueError):
+    except httpx2.InvalidURL, ValueError:
         is_safe = False
     if not is_safe or not url.host or url.userinfo or url.query:
         raise InvalidError(

@@ -8,7 +8,7 @@ from hashlib import blake2b
 from itertools import takewhile
 from typing import Any
 
-import httpx
+import httpx2
 import msgspec
 
 from todo_engine_github.reading import issue_from, note_from
@@ -92,7 +92,7 @@ class Poll:
         """GitHub does not promise that a new or removed link changes an issue's time, but it is an event."""
         cursor = self._cursor
         reply = self._repository.page("issues/events", cursor.events_etag)
-        if reply.status_code in (httpx.codes.NOT_MODIFIED, httpx.codes.NOT_FOUND):
+        if reply.status_code in (httpx2.codes.NOT_MODIFIED, httpx2.codes.NOT_FOUND):
             return set()
         listed = self._api.json(reply) if is_whole else self._api.entries(reply)
         events = list(takewhile(lambda event: event["id"] > cursor.last_event, listed))
@@ -107,7 +107,7 @@ class Poll:
     def _read_issues(self) -> None:
         cursor = self._cursor
         reply = self._repository.page("issues", cursor.etag, state="all", **_since(cursor.since))
-        if reply.status_code == httpx.codes.NOT_MODIFIED:
+        if reply.status_code == httpx2.codes.NOT_MODIFIED:
             return
         if self._is_all_from_this_second(reply):
             # Another edit within it could sort onto the second page, and leave the first one's ETag as it is.
@@ -129,7 +129,7 @@ class Poll:
         is_seen = all(_digest(raw) == digests.get(raw["number"]) for raw in self._api.json(reply))
         cursor.since, cursor.etag = since, reply.headers.get("etag") if is_seen else None
 
-    def _is_all_from_this_second(self, reply: httpx.Response) -> bool:
+    def _is_all_from_this_second(self, reply: httpx2.Response) -> bool:
         if "next" not in reply.links or not (raws := self._api.json(reply)):
             return False
         return datetime.fromisoformat(raws[-1]["updated_at"]).timestamp() == int(self._api.timer.now())

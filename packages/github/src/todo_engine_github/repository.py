@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import httpx
+import httpx2
 
 from todo_engine import ForbiddenError, InvalidError, NotFoundError, UnavailableError
 from todo_engine_github.api import LATER, Api
@@ -29,7 +29,7 @@ class Repository:
     def look_up(self) -> None:
         """After a renaming, requests go straight to the new name."""
         reply = self.api.get(f"repos/{self.name}")
-        if reply.status_code == httpx.codes.NOT_FOUND:
+        if reply.status_code == httpx2.codes.NOT_FOUND:
             raise NotFoundError(
                 f"GitHub has no repository {self.name}, or the token cannot see it.",
                 "Check the name, and that the token has access to the repository.",
@@ -37,8 +37,8 @@ class Repository:
         self.about = self.api.json(self._permitted(reply))
         self.name = self.about["full_name"]
 
-    def _permitted(self, reply: httpx.Response) -> httpx.Response:
-        if reply.status_code == httpx.codes.FORBIDDEN:
+    def _permitted(self, reply: httpx2.Response) -> httpx2.Response:
+        if reply.status_code == httpx2.codes.FORBIDDEN:
             raise ForbiddenError(
                 self.api.complaint(reply), f"The token needs to read the issues of {self.name}."
             )
@@ -47,7 +47,7 @@ class Repository:
     def path(self, rest: str) -> str:
         return f"repos/{self.name}/{rest}"
 
-    def page(self, rest: str, etag: str | None = None, **query: Any) -> httpx.Response:
+    def page(self, rest: str, etag: str | None = None, **query: Any) -> httpx2.Response:
         return self._permitted(self.api.get(self.path(rest), PER_PAGE | query, etag))
 
     def all(self, rest: str, **query: Any) -> Iterator[Json]:

@@ -4,12 +4,11 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+lazy from dateutil.parser import parser, parserinfo
 
 from todo_engine_importers.vocabulary import plain
-
-if TYPE_CHECKING:
-    from dateutil.parser import parser
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -108,9 +107,7 @@ def _day(text: str, order: DateOrder | None) -> datetime | None:
 
 
 @cache
-def _parser() -> "parser":
-    from dateutil.parser import parser, parserinfo
-
+def _parser() -> parser:
     class Words(parserinfo):
         MONTHS = [tuple(names.split()) for names in _MONTHS]  # type: ignore[misc]  # noqa: RUF012
         JUMP = [*parserinfo.JUMP, "de", "um", "er"]  # noqa: RUF012

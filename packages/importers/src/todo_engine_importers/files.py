@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+lazy from bs4.dammit import EncodingDetector
+
 from todo_engine import LARGEST_IMPORT, InvalidError, TooLargeError
 
 LARGEST_FILE = 512 * 1024 * 1024
@@ -26,8 +28,6 @@ def check_count(records: Iterable[object]) -> None:
 
 
 def read_text(path: Path, encoding: str | None) -> str:
-    from bs4.dammit import EncodingDetector
-
     check_size(path.stat().st_size)
     try:
         named = [codecs.lookup(encoding).name] if encoding else []

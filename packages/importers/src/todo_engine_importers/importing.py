@@ -25,6 +25,8 @@ from todo_engine_importers.readers import (
     todotxt,
 )
 from todo_engine_importers.tables import Table, csv_table
+lazy from todo_engine_importers.readers import backlogmd
+lazy from todo_engine_importers.workbooks import workbook_table
 
 _OWN = "todo-engine"
 # In the order in which they are tried.
@@ -94,8 +96,6 @@ def _read(path: Path, format: str | None, date_order: str | None, encoding: str 
     if order != date_order:
         raise InvalidError(f"There is no date order {date_order!r}.", "It is dmy or mdy.")
     if path.is_dir():
-        from todo_engine_importers.readers import backlogmd
-
         format, path = find_in(path, format)
         if format == "backlogmd":
             return backlogmd.read(path, encoding)
@@ -130,8 +130,6 @@ def _head(path: Path) -> bytes:
 
 
 def find_in(folder: Path, format: str | None) -> tuple[str, Path]:
-    from todo_engine_importers.readers import backlogmd
-
     paths = {"backlogmd": backlogmd.find_in(folder) if format in (None, "backlogmd") else None}
     for name, places in _PLACES.items():
         paths[name] = next(filter(Path.is_file, map(folder.joinpath, places)), None)
@@ -152,8 +150,6 @@ def _read_file(path: Path, format: str | None, order: DateOrder | None, encoding
     if format == _OWN or _OWN_START.match(head):
         raise InvalidError("An export of todo-engine is not read into records.", "Use import_path.")
     if head.startswith(b"PK\3\4"):
-        from todo_engine_importers.workbooks import workbook_table
-
         check_size(path.stat().st_size)
         return _read_table(workbook_table(path, order), format)
     text = read_text(path, encoding)

@@ -74,5 +74,5 @@ class JsonRecords:
                     "it has a comma before a closing bracket, which JSON does not allow",
                 )
             raise self.fault(_stray(self._text[error.pos : error.pos + 20]) or reason) from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             raise self.fault("the record is nested too deeply, or has too long a number") from None

@@ -4,11 +4,8 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TypeVar
 
 from todo_engine import ItemType, Priority, Status
-
-T = TypeVar("T")
 
 
 @lru_cache(maxsize=4096)
@@ -18,7 +15,7 @@ def plain(text: str) -> str:
     return re.sub(r"[\W_]+", " ", bare).strip()
 
 
-def by_word(meanings: Mapping[T, str]) -> dict[str, T]:
+def by_word[T](meanings: Mapping[T, str]) -> dict[str, T]:
     """Turns each meaning's comma-separated words into a table for looking them up."""
     return {plain(word): meaning for meaning, words in meanings.items() for word in words.split(",")}
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -16,9 +16,7 @@ from todo_engine_cli.dispatch import COMMANDS, choose_verb
 from todo_engine_cli.gateway import open_engine
 from todo_engine_cli.parsing import Line, Parser
 from todo_engine_cli.terminal import harmless, print_json, tell
-
-if TYPE_CHECKING:
-    from todo_engine_github import GitHubIssues, SyncReport
+lazy from todo_engine_github import API_URL, GitHubIssues, SyncReport, sync, watch
 
 VERBS = {"sync": "Pull a repository's issues into the project, and with --push send changes back."}
 ABOUT = f"""{VERBS["sync"]}
@@ -46,8 +44,6 @@ def run(line: Line) -> None:
         parser.error("--repo is required")
     if "watch" in given and given.keys() & {"dry_run", "full"}:
         parser.error("--watch goes with neither --dry-run nor --full")
-    from todo_engine_github import sync
-
     with open_engine() as engine, _tracker(options) as tracker:
         todo = engine.connect(scope=line.scope, actor=line.actor)
         if "watch" not in given:
@@ -105,28 +101,24 @@ def keep_syncing(engine: TodoEngine, options: Mapping[str, Any]) -> threading.Th
     return threading.Thread(target=log_outcomes, name="todo-engine-github", daemon=True)
 
 
-def _tracker(options: Mapping[str, Any]) -> "GitHubIssues":
-    from todo_engine_github import API_URL, GitHubIssues
-
+def _tracker(options: Mapping[str, Any]) -> GitHubIssues:
     token = os.environ.get("GITHUB_TOKEN", "").strip()
     return GitHubIssues(options["repo"], token, api_url=options.get("api_url", API_URL))
 
 
 def _watch(
-    todo: Todo, tracker: "GitHubIssues", options: Mapping[str, Any]
-) -> "Iterator[SyncReport | TodoEngineError]":
-    from todo_engine_github import sync, watch
-
+    todo: Todo, tracker: GitHubIssues, options: Mapping[str, Any]
+) -> Iterator[SyncReport | TodoEngineError]:
     once = partial(sync, todo, tracker, push="push" in options)
     return watch(once, partial(time.sleep, options.get("interval", INTERVAL)))
 
 
-def _summary(report: "SyncReport") -> str:
+def _summary(report: SyncReport) -> str:
     counts = f"{len(report.pulled):,} in, {len(report.pushed):,} out, {len(report.conflicts):,} in conflict."
     return f"{report.project}: {counts}{' This was a dry run: nothing is written.' if report.dry_run else ''}"
 
 
-def _show(report: "SyncReport", *, as_json: bool) -> None:
+def _show(report: SyncReport, *, as_json: bool) -> None:
     if as_json:
         print_json(msgspec.to_builtins(report), sys.stdout, one_line=True)
     else:

@@ -5,6 +5,7 @@ from typing import Any
 
 from todo_engine_cli.gateway import open_engine
 from todo_engine_cli.parsing import Line, Parser
+lazy from todo_engine_mcp import serve_stdio
 
 ABOUT = """\
 Serve MCP on standard input and output. An IDE starts this command, and
@@ -22,8 +23,6 @@ def run(line: Line) -> None:
         help="Refuse a request that does not carry the session's context_key.",
     )
     options, _ = line.read(parser)
-
-    from todo_engine_mcp import serve_stdio
 
     with open_engine(scope=line.scope, actor=line.actor) as engine:
         serve_stdio(engine, tools=tools_in(options), require_context_key="require_context_key" in options)

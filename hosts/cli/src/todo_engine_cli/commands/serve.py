@@ -11,6 +11,8 @@ from todo_engine_cli.serving.demo import demo_store
 from todo_engine_cli.serving.listener import listen, url_of
 from todo_engine_cli.serving.plan import Plan
 from todo_engine_cli.serving.welcome import welcome
+lazy from todo_engine_cli.serving.supervisor import supervise
+lazy from todo_engine_cli.serving.worker import Worker
 
 ABOUT = """\
 Serve the web app, the REST API at /api/v1 and MCP at /mcp, on one port.
@@ -34,12 +36,8 @@ def run(line: Line) -> None:
                 syncing.start()
 
         if plan.workers == 1:
-            from todo_engine_cli.serving.worker import Worker
-
             Worker(engine, plan, announce).serve_on(listener)
         else:
-            from todo_engine_cli.serving.supervisor import supervise
-
             supervise(plan, listener, announce)
 
 

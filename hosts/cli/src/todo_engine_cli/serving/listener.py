@@ -14,7 +14,7 @@ WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 def listen(host: str, port: int) -> socket.socket:
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise InvalidError(f"There is no address {host!r}.", "Give --host one such as 127.0.0.1.") from None
     family, _, _, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
     try:

@@ -16,6 +16,7 @@ from todo_engine import TodoEngineError, UnavailableError
 from todo_engine_cli.gateway import open_engine
 from todo_engine_cli.serving.logs import log_as_json, logger
 from todo_engine_cli.serving.plan import Plan
+lazy from todo_engine_cli.serving.worker import Worker
 
 LOOK_SECONDS = 0.1
 METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
@@ -45,7 +46,7 @@ def _keep_workers(plan: Plan, listener: socket.socket, on_ready: Callable[[], No
                     if refusal := pipe.recv():
                         raise refusal
                     serving.add(pipe)
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     if signals:
                         break
                     if pipe not in serving:
@@ -84,7 +85,6 @@ def _start(plan: Plan, listener: socket.socket) -> tuple[Connection, BaseProcess
 def _work(plan: Plan, listener: socket.socket, supervisor: Connection) -> None:
     # Until it serves, Ctrl-C is the supervisor's to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    from todo_engine_cli.serving.worker import Worker
 
     def report(refusal: TodoEngineError | None = None) -> None:
         with suppress(OSError):

@@ -76,7 +76,7 @@ async def answer_post(
 def _read_message(body: bytes) -> types.JSONRPCMessage:
     try:
         decoded = msgspec.json.decode(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise MCPError(types.PARSE_ERROR, "The body is not JSON.") from None
     try:
         # The union would take a request with a bad id for a notification, which gets no answer.

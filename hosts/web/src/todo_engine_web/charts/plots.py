@@ -60,7 +60,7 @@ class _Scale:
     top: int
 
     @classmethod
-    def to_fit(cls, highest: float) -> "_Scale":
+    def to_fit(cls, highest: float) -> _Scale:
         rough = max(highest / 4, 1)
         power = 10 ** math.floor(math.log10(rough))
         step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)

@@ -79,5 +79,5 @@ def _github_id(visit: Visit, verifier: str) -> int:
             address = f"{visit.settings.github_url.rstrip('/')}/login/oauth/access_token"
             client.fetch_token(address, code=visit.query["code"], code_verifier=verifier)
             return int(client.get(f"{visit.settings.github_api}/user").raise_for_status().json()["id"])
-    except (AuthlibBaseError, httpx2.HTTPError, ValueError, KeyError):
+    except AuthlibBaseError, httpx2.HTTPError, ValueError, KeyError:
         raise UnauthorizedError("GitHub did not confirm who you are.", "Try again.") from None

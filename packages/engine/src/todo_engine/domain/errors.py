@@ -28,7 +28,7 @@ class TodoEngineError(Exception):
         return {"code": self.code, "message": self.message, "hint": self.hint}
 
     @staticmethod
-    def from_json(error: Mapping[str, str]) -> "TodoEngineError":
+    def from_json(error: Mapping[str, str]) -> TodoEngineError:
         """The error that `as_json` was called on, as a client of a server gets it."""
         kinds = {kind.code: kind for kind in TodoEngineError.__subclasses__()}
         return kinds.get(error["code"], InternalError)(error["message"], error.get("hint", ""))

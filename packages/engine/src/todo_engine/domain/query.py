@@ -1,13 +1,13 @@
 """Conditions on records, which rules and operations state and any store can run."""
 
 from collections.abc import Collection
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from todo_engine.domain.records import Record
 from todo_engine.domain.words import Term
 
 # Met by at least one term of every group.
-Groups: TypeAlias = tuple[tuple[Term, ...], ...]
+type Groups = tuple[tuple[Term, ...], ...]
 
 
 class Compare(NamedTuple):
@@ -19,17 +19,17 @@ class Compare(NamedTuple):
 
 
 class AnyOf(NamedTuple):
-    conditions: "tuple[Condition, ...]"
+    conditions: tuple[Condition, ...]
 
 
 class AllOf(NamedTuple):
-    conditions: "tuple[Condition, ...]"
+    conditions: tuple[Condition, ...]
 
 
 class Not(NamedTuple):
     """Holds wherever `condition` does not, also where that compares an empty field."""
 
-    condition: "Condition"
+    condition: Condition
 
 
 class Among(NamedTuple):
@@ -38,7 +38,7 @@ class Among(NamedTuple):
     field: str
     kind: type[Record]
     source: str
-    where: "tuple[Condition, ...]"
+    where: tuple[Condition, ...]
 
 
 class After(NamedTuple):
@@ -62,10 +62,10 @@ class Matches(NamedTuple):
 class EachOf(NamedTuple):
     """Like `AnyOf`, for exclusive conditions whose records an index has in the wanted order."""
 
-    conditions: "tuple[Condition, ...]"
+    conditions: tuple[Condition, ...]
 
 
-Condition: TypeAlias = Compare | AnyOf | AllOf | Not | Among | After | Matches | EachOf
+type Condition = Compare | AnyOf | AllOf | Not | Among | After | Matches | EachOf
 
 
 def equal(field: str, value: Any) -> Compare:

@@ -4,21 +4,17 @@ A record refers to another by `pk`, a number that is unique in its enterprise. C
 those: a result shows the name, key or id in its place.
 """
 
-import os
-import time
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cache
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
-from uuid import UUID
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+from uuid import UUID, uuid7
 
 import msgspec
 from attrs import frozen
 
 from todo_engine.domain.words import Searchable
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 @frozen(slots=False, kw_only=True)
@@ -78,7 +74,7 @@ def pk_of(entity: Entity | None) -> int | None:
     return entity.pk if entity else None
 
 
-def per_class(function: F) -> F:
+def per_class[F: Callable[..., Any]](function: F) -> F:
     """`functools.cache`, typed so that it takes a class, which type checkers do not see as hashable."""
     return cast(F, cache(function))
 
@@ -89,9 +85,7 @@ def digest(value: Any) -> str:
 
 def new_uuid() -> str:
     """A version 7 UUID. It starts with the time, which keeps index inserts together."""
-    random = int.from_bytes(os.urandom(10)) & ~(0xF << 76 | 0x3 << 62)
-    digits = f"{time.time_ns() // 1_000_000 << 80 | 0x7 << 76 | 0x2 << 62 | random:032x}"
-    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+    return str(uuid7())
 
 
 def as_uuid(text: str) -> str | None:

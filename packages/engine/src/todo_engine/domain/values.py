@@ -1,7 +1,7 @@
 """The vocabulary and the limits."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from attrs import frozen
 
@@ -62,10 +62,8 @@ Markdown = Annotated[str, Limit(256 * 1024, "bytes")]
 Body = Annotated[Markdown, Filled]
 Metadata = Annotated[dict[str, Any], METADATA_LIMIT]
 
-T = TypeVar("T")
 
-
-def several(value: T | Sequence[T]) -> tuple[T, ...]:
+def several[T](value: T | Sequence[T]) -> tuple[T, ...]:
     """An argument that takes one value or several, as the tuple that validation made of it."""
     assert isinstance(value, tuple)
     return value

@@ -172,7 +172,7 @@ class _Likeness(msgspec.Struct):
     description: str | None = None
     born: str | None = None
 
-    def matches(self, other: "_Likeness") -> bool:
+    def matches(self, other: _Likeness) -> bool:
         if self.born and other.born and "T00:00:00" not in self.born:
             return self.born == other.born or self.title == other.title
         return self.title == other.title or (

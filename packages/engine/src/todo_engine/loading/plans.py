@@ -26,7 +26,7 @@ class PlanItem(ItemValues, total=False):
     ref: Annotated[Name, "Its name in this plan, for parent and depends_on. By default its title."]
     title: Title
     level: Level
-    children: Annotated[Sequence["PlanItem"], Unread, "Items of this same form, under this one."]
+    children: Annotated[Sequence[PlanItem], Unread, "Items of this same form, under this one."]
 
 
 @frozen(kw_only=True)

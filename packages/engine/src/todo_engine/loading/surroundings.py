@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -23,7 +23,6 @@ from todo_engine.runtime.enrolment import save_member
 from todo_engine.runtime.work import Work
 from todo_engine.workflow.plain import save_plain
 
-R = TypeVar("R", bound=Entity)
 MOST_STAGES = 50
 OVER = {"sprint": "completed", "milestone": "completed", "release": "released"}
 
@@ -170,7 +169,7 @@ def _usable(name: str) -> str:
     return f"{_name(name)} (imported)" if name_key(name) in ("none", CURRENT) else _name(name)
 
 
-def _record(kind: type[R], values: dict[str, Any]) -> R:
+def _record[R: Entity](kind: type[R], values: dict[str, Any]) -> R:
     try:
         return msgspec.convert(read_json(msgspec.to_builtins(values), kind.KIND), kind)
     except msgspec.ValidationError as error:

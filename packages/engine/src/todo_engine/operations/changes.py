@@ -141,9 +141,7 @@ class Changes(Group):
         work.is_dry_run = dry_run
         return evolve(Undo(work, sorted(chosen, key=lambda each: -each.cursor)).run(), dry_run=dry_run)
 
-    def follow(
-        self, *, since: str | int | None = None, timeout: float | None = None
-    ) -> Generator[Change, None, None]:
+    def follow(self, *, since: str | int | None = None, timeout: float | None = None) -> Generator[Change]:
         """Each change in the scope, from any process, as it is committed. By default from now on.
 
         It waits out a database that is away, and ends when the engine is closed or after `timeout`
@@ -152,7 +150,7 @@ class Changes(Group):
         path = evolve(self._path, in_background=True)
         return watch(path, _follower(path, since), timeout)
 
-    def follow_async(self, *, since: str | int | None = None) -> AsyncGenerator[Change, None]:
+    def follow_async(self, *, since: str | int | None = None) -> AsyncGenerator[Change]:
         """`follow`, for `async for`."""
         path = evolve(self._path, in_background=True)
         return watch_async(path, _follower(path, since))

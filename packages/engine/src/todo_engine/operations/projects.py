@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, TypedDict, TypeVar, Unpack
+from typing import Annotated, Any, TypedDict, Unpack
 
 from attrs import evolve
 
@@ -34,7 +34,6 @@ from todo_engine.workflow.propagation import Propagation
 from todo_engine.workflow.reporting import ProjectReport, report
 
 SPEC_BUDGET = 32_000
-V = TypeVar("V", bound=ProjectRow)
 ProjectId = Annotated[Name | None, "A project key; by default the project in scope."]
 
 
@@ -161,7 +160,9 @@ def _restage(work: Work, old: ProjectRecord, new: ProjectRecord) -> None:
             propagation.write(item, evolve(item, stage=None), "updated", cause=cause)
 
 
-def _with_counts(work: Work, view: type[V], projects: Sequence[ProjectRecord], **more: Any) -> list[V]:
+def _with_counts[V: ProjectRow](
+    work: Work, view: type[V], projects: Sequence[ProjectRecord], **more: Any
+) -> list[V]:
     counts: dict[int, Counter[Status]] = defaultdict(Counter)
     where = equal("facet", WHOLE_PROJECT), one_of("project", [each.pk for each in projects])
     for pk, status, amount, _ in work.ledger.store.sums(Tally, ("project", "status"), *where):

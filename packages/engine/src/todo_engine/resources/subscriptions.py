@@ -48,7 +48,7 @@ class Subscriptions:
     def remove(self, uri: str) -> None:
         self._digests.pop(uri, None)
 
-    def updates(self) -> AsyncGenerator[str, None]:
+    def updates(self) -> AsyncGenerator[str]:
         """The URI of each resource as it changes. Raises `UnauthorizedError` once the session has ended."""
         return watch_async(self._path, self._look, pause=PAUSE_SECONDS, share_wake=self._wakes.append)
 
@@ -69,7 +69,7 @@ class Subscriptions:
     def _read(self, uri: str) -> bytes:
         try:
             return _digest(read_resource(self._path, uri))
-        except (UnauthorizedError, UnavailableError):
+        except UnauthorizedError, UnavailableError:
             raise
         except TodoEngineError as error:
             # Being deleted, or hidden, is a change too.

@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from enum import Enum
 from functools import cache
-from types import NoneType, UnionType
+from types import NoneType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 from uuid import UUID
 
@@ -127,7 +127,7 @@ def shape_of(hint: Any) -> Shape:
         return _annotated(_list(Shape(lambda value, name: value, form)), notes)
     if origin is Annotated:
         return _annotated(shape_of(parts[0]), parts[1:])
-    if origin in (Union, UnionType):
+    if origin is Union:
         return _union(parts)
     if origin is Literal:
         return _choice(parts)
@@ -247,7 +247,7 @@ def _scalar(kind: Any) -> Shape:
     def read(value: Any, name: str) -> Any:
         try:
             result: Any = convert(value.strip() if isinstance(value, str) else value)
-        except (ValueError, TypeError, OverflowError):
+        except ValueError, TypeError, OverflowError:
             raise InvalidError(f"{quoted(value)} is not a valid {name}.", f"Give {expected}.") from None
         if kind in (int, float) and not 0 <= result <= LARGEST_NUMBER:
             raise InvalidError(

@@ -4,12 +4,10 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import cached_property, wraps
 from typing import (
-    TYPE_CHECKING,
     Annotated,
     Any,
     ClassVar,
     TypedDict,
-    TypeVar,
     cast,
     get_args,
     get_type_hints,
@@ -20,12 +18,8 @@ from attrs import define, field
 
 from todo_engine.domain.values import Name, Role
 from todo_engine.runtime.arguments import Fields, fields_of, shape_of
-
-if TYPE_CHECKING:
-    from todo_engine.runtime.path import OperationPath
-    from todo_engine.runtime.work import Work
-
-F = TypeVar("F", bound=Callable[..., Any])
+lazy from todo_engine.runtime.path import OperationPath
+lazy from todo_engine.runtime.work import Work
 
 
 class ReadCall(TypedDict, total=False):
@@ -56,7 +50,7 @@ class Operation:
     writes_if: str | None = None
     # It reaches past one enterprise, so it is only for callers who can open the database.
     direct_only: bool = False
-    owner: "type[Group]" = field(init=False)
+    owner: type[Group] = field(init=False)
 
     @property
     def group(self) -> str:
@@ -118,9 +112,9 @@ class Group:
 
     NAME: ClassVar[str]
     OPERATIONS: ClassVar[tuple[Operation, ...]]
-    _work: "Work"
+    _work: Work
 
-    def __init__(self, path: "OperationPath") -> None:
+    def __init__(self, path: OperationPath) -> None:
         self._path = path
 
     def __init_subclass__(cls) -> None:
@@ -129,24 +123,24 @@ class Group:
             each.owner = cls
 
 
-def perform(operation: Operation, context: "Work | OperationPath", arguments: Mapping[str, Any]) -> Any:
+def perform(operation: Operation, context: Work | OperationPath, arguments: Mapping[str, Any]) -> Any:
     group = object.__new__(operation.owner)
     # A direct-only operation belongs to no enterprise. It gets the path, and opens what it needs.
     setattr(group, "_path" if operation.direct_only else "_work", context)
     return operation.function(group, **arguments)
 
 
-def reads(role: Role = "viewer", *, direct_only: bool = False) -> Callable[[F], F]:
+def reads[F: Callable[..., Any]](role: Role = "viewer", *, direct_only: bool = False) -> Callable[[F], F]:
     return _declare(role=role, writes=False, direct_only=direct_only)
 
 
-def writes(
+def writes[F: Callable[..., Any]](
     role: Role = "member", *, only_if: str | None = None, direct_only: bool = False
 ) -> Callable[[F], F]:
     return _declare(role=role, writes=True, writes_if=only_if, direct_only=direct_only)
 
 
-def _declare(**traits: Any) -> Callable[[F], F]:
+def _declare[F: Callable[..., Any]](**traits: Any) -> Callable[[F], F]:
     def declare(function: F) -> F:
         operation = Operation(function=function, **traits)
 

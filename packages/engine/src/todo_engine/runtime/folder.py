@@ -32,7 +32,7 @@ class Folder:
     repository: Path | None
 
     @classmethod
-    def at(cls, path: str | Path | None = None) -> "Folder":
+    def at(cls, path: str | Path | None = None) -> Folder:
         try:
             start = Path(path or Path.cwd()).expanduser().resolve(strict=True)
         except OSError as error:
@@ -65,7 +65,7 @@ def _main_worktree(root: Path) -> Path:
         # In a linked worktree, `.git` is a file that names a folder, which names the shared one.
         private = root / (root / ".git").read_text(encoding="utf-8").removeprefix("gitdir:").strip()
         shared = (private / (private / "commondir").read_text(encoding="utf-8").strip()).resolve()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return root
     return shared.parent if shared.name == ".git" else shared
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from operator import add, attrgetter
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import msgspec
 from attrs import NOTHING, Factory, fields, frozen
@@ -18,9 +18,6 @@ from todo_engine.domain.journal import ChangeRecord
 from todo_engine.domain.query import Condition, one_of
 from todo_engine.domain.records import Entity, Record, evolve, new_uuid, per_class
 from todo_engine.store.interface import Transaction
-
-R = TypeVar("R", bound=Record)
-E = TypeVar("E", bound=Entity)
 
 
 @frozen
@@ -56,7 +53,7 @@ class Ledger:
             self._send()
         return self._transaction
 
-    def find(
+    def find[R: Record](
         self,
         kind: type[R],
         *where: Condition,
@@ -69,13 +66,13 @@ class Ledger:
             self._known.update((entity.pk, entity) for entity in cast(list[Entity], records))
         return records
 
-    def first(self, kind: type[R], *where: Condition, order: tuple[str, ...] = ()) -> R | None:
+    def first[R: Record](self, kind: type[R], *where: Condition, order: tuple[str, ...] = ()) -> R | None:
         return next(iter(self.find(kind, *where, order=order, limit=1)), None)
 
-    def get(self, kind: type[E], pk: int) -> E:
+    def get[E: Entity](self, kind: type[E], pk: int) -> E:
         return cast(E, self._known.get(pk) or self.many(kind, [pk])[0])
 
-    def many(self, kind: type[E], pks: Collection[int]) -> list[E]:
+    def many[E: Entity](self, kind: type[E], pks: Collection[int]) -> list[E]:
         """The entities as they stand now, in the order of `pks`."""
         if missing := [pk for pk in pks if pk not in self._known]:
             # Nothing unsent can touch these, so there is no need to send first.
@@ -112,7 +109,10 @@ class Ledger:
         key, amounts = key_of(record), amounts_of(record)
         amounts = amounts if times == 1 else tuple(times * each for each in amounts)
         earlier = self._sums.get(key)
-        self._sums[key] = record, amounts if earlier is None else tuple(map(add, amounts, earlier[1]))
+        self._sums[key] = (
+            record,
+            amounts if earlier is None else tuple(map(add, amounts, earlier[1], strict=True)),
+        )
 
     def journal_edit(self, old: Entity | None, new: Entity, action: str, **context: Any) -> int:
         before, after = journalled_difference(old, new)

@@ -4,7 +4,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_type_hints
+from typing import Annotated, Any, ClassVar, get_type_hints
 
 import msgspec
 from attrs import fields_dict, frozen
@@ -17,10 +17,8 @@ from todo_engine.runtime.arguments import LARGEST_NUMBER, moment, read_text
 from todo_engine.runtime.definition import ReadCall
 from todo_engine.runtime.ledger import Ledger
 
-R = TypeVar("R", bound=Record)
 # As a total: more than is worth counting.
 MANY = -1
-T_co = TypeVar("T_co", covariant=True)
 
 
 class PageCall(ReadCall, total=False):
@@ -32,10 +30,10 @@ class PageCall(ReadCall, total=False):
 
 
 @frozen(slots=False, kw_only=True)
-class Page(Generic[T_co]):
+class Page[T]:
     SPARSE: ClassVar[tuple[str, ...]] = ("total_is_lower_bound",)
 
-    items: tuple[T_co, ...]
+    items: tuple[T, ...]
     total: int
     total_is_lower_bound: bool = False
     next_cursor: str | None
@@ -50,18 +48,18 @@ def page_size(call: PageCall) -> int:
     return min(limit or DEFAULT_PAGE, LARGEST_PAGE)
 
 
-def read_page(
+def read_page[R: Record, T](
     ledger: Ledger,
     kind: type[R],
     where: Sequence[Condition],
     order: tuple[str, ...],
     call: PageCall,
-    present: Callable[[list[R]], Sequence[T_co]],
+    present: Callable[[list[R]], Sequence[T]],
     *,
     total: int | None = None,
     runs: Sequence[Condition] = (),
     whole: type[Record] | None = None,
-) -> Page[T_co]:
+) -> Page[T]:
     """`total` is the count or `MANY`, if it is known. `runs` narrow the search for the page's rows.
 
     `whole` is the record that has the sort fields which `kind` lacks.

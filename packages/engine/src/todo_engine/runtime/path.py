@@ -135,7 +135,7 @@ class OperationPath:
             )
 
     @contextmanager
-    def batch(self) -> Iterator["OperationPath"]:
+    def batch(self) -> Iterator[OperationPath]:
         enterprise = self.session.open()
         store, correlation_id = self._current(enterprise)
         # Made first, so that rolling back cannot take the session's scope away.

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 import msgspec
@@ -16,7 +16,6 @@ from todo_engine.domain.records import Record, per_class
 from todo_engine.runtime.ledger import Ledger
 from todo_engine.runtime.roster import Roster
 
-V = TypeVar("V")
 HIDDEN = "(hidden)"
 
 
@@ -26,10 +25,10 @@ class Presenter:
         self._roster = roster
         self._identity = identity
 
-    def one(self, view: type[V], record: Record, **extra: Any) -> V:
+    def one[V](self, view: type[V], record: Record, **extra: Any) -> V:
         return self.all(view, [record], [extra])[0]
 
-    def all(
+    def all[V](
         self, view: type[V], records: Sequence[Record], extras: Sequence[Mapping[str, Any]] = ()
     ) -> list[V]:
         """Each record as a `view`, with the fields that it lacks from the mapping beside it."""

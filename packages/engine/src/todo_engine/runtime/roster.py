@@ -6,7 +6,6 @@ the same transaction, so the next call in any process sees it.
 
 from collections.abc import Collection
 from secrets import token_hex
-from typing import TypeVar
 
 from attrs import Factory, define, evolve
 
@@ -17,8 +16,6 @@ from todo_engine.domain.projects import ProjectRecord
 from todo_engine.domain.query import Compare, equal, one_of
 from todo_engine.domain.records import Alias, Entity, as_uuid
 from todo_engine.runtime.ledger import Ledger, journalled_difference
-
-E = TypeVar("E", bound=Entity)
 
 
 @define
@@ -122,7 +119,7 @@ class Roster:
             self._copy.aliases[space, name] = alias.target
         return self._copy.aliases[space, name]
 
-    def save(self, old: E | None, new: E, action: str | None = None) -> E:
+    def save[E: Entity](self, old: E | None, new: E, action: str | None = None) -> E:
         """Store and journal a member, a key, a project or a plain entity."""
         if new == old:
             return new

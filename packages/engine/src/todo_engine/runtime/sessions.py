@@ -67,7 +67,7 @@ class LiveSession:
         return f"session {self._state.uuid} of member {self._state.actor} in enterprise {self.enterprise}"
 
     @classmethod
-    def resumed(cls, services: Services, context_key: str) -> "LiveSession":
+    def resumed(cls, services: Services, context_key: str) -> LiveSession:
         hashed, live = key_hash(context_key), cls(services, Greeting())
         unsaved = services.unsaved_sessions.get(hashed)
         with services.store.directory() as directory:
@@ -81,7 +81,7 @@ class LiveSession:
         return live
 
     @classmethod
-    def remote(cls, services: Services, key: KnownKey, context_key: str | None) -> "LiveSession":
+    def remote(cls, services: Services, key: KnownKey, context_key: str | None) -> LiveSession:
         """It reads nothing: each call checks the keys anyway."""
         live = cls(services, Greeting(key=key))
         live._adopt(Opening(key.enterprise, session_of_key(key, live.last_call), None))
@@ -89,7 +89,7 @@ class LiveSession:
         return live
 
     @classmethod
-    def signed_in(cls, services: Services, claims: Claims) -> "LiveSession":
+    def signed_in(cls, services: Services, claims: Claims) -> LiveSession:
         live = cls(services, Greeting(claims=claims))
         # Each call reads the real one from the store.
         unread = Session(uuid="", actor=0, acting_for=None, created_at=live.last_call, seen_at=live.last_call)

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 from attrs import field, fields_dict, frozen
+lazy from platformdirs import user_data_path
 
 from todo_engine.domain.errors import InvalidError, choices_hint, quoted
 
@@ -36,7 +37,7 @@ class Settings:
     migrate: bool = True
 
     @classmethod
-    def load(cls, config: Mapping[str, Any] | None = None) -> "Settings":
+    def load(cls, config: Mapping[str, Any] | None = None) -> Settings:
         given = {name: value for name, value in (config or {}).items() if value is not None}
         for name in given.keys() - fields_dict(cls).keys():
             raise InvalidError(f"There is no setting {quoted(name)}.", choices_hint(fields_dict(cls), name))
@@ -61,15 +62,13 @@ class Settings:
         """The configured database, or else the embedded store in the user's data folder."""
         if self.database_url:
             return self.database_url
-        from platformdirs import user_data_path
-
         return f"sqlite:///{user_data_path('todo-engine', appauthor=False) / 'todo.db'}"
 
 
 def _seconds(name: str, value: Any, most: int) -> Any:
     try:
         seconds = float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         seconds = math.nan
     if not 0 < seconds <= most:
         raise InvalidError(
@@ -82,6 +81,6 @@ def _seconds(name: str, value: Any, most: int) -> Any:
 def os_user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except KeyError, OSError:
         # A container may run under a user id that has no name.
         return f"user{os.getuid()}"

@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from attrs import frozen
+lazy import jwt
 
 from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.errors import UnauthorizedError
@@ -132,8 +133,6 @@ def _store_session(transaction: Transaction, services: Services, member: MemberR
 def issue_token(
     services: Services, enterprise: EnterpriseRecord, roster: Roster, member: MemberRecord, key: str
 ) -> str:
-    import jwt
-
     projects = None
     if member.projects is not None and len(member.projects) <= MOST_PROJECT_CLAIMS:
         projects = [roster.projects[pk].uuid for pk in member.projects]
@@ -148,11 +147,9 @@ def issue_token(
 
 
 def _named_enterprise(token: str) -> str:
-    import jwt
-
     try:
         return str(jwt.decode(token, options={"verify_signature": False})["enterprise"])
-    except (jwt.PyJWTError, KeyError, ValueError):
+    except jwt.PyJWTError, KeyError, ValueError:
         return ""
 
 
@@ -163,15 +160,13 @@ def claimed_enterprise(services: Services, token: str) -> int | None:
 
 
 def read_token(services: Services, token: str) -> Claims:
-    import jwt
-
     if not (name := _named_enterprise(token)):
         raise not_signed_in()
     enterprise, secret = _enterprise(services, name)
     try:
         # The engine's clock decides, as it does for everything else.
         claims = jwt.decode(token, secret, [ALGORITHM], options={"verify_exp": False})
-    except (jwt.PyJWTError, KeyError, ValueError):
+    except jwt.PyJWTError, KeyError, ValueError:
         raise not_signed_in() from None
     if claims["exp"] <= services.now().timestamp():
         raise not_signed_in()

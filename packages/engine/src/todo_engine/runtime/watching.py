@@ -4,21 +4,20 @@ import threading
 from collections.abc import AsyncGenerator, Callable, Generator, Sequence
 from contextlib import suppress
 from time import monotonic
-from typing import TypeVar
+lazy import asyncio
 
 from todo_engine.domain.errors import UnavailableError
 from todo_engine.runtime.path import OperationPath
 
-T = TypeVar("T")
 # Without a signal, it looks anyway after this long: a pooler may not pass signals on, and leases lapse.
 QUIET_SECONDS = 2.0
 RETRY_SECONDS = 0.2
 
 # Gives what is new since it last ran, and whether there is more to be had at once.
-Look = Callable[[], tuple[Sequence[T], bool]]
+type Look[T] = Callable[[], tuple[Sequence[T], bool]]
 
 
-def _attempt(look: Look[T]) -> tuple[Sequence[T], float]:
+def _attempt[T](look: Look[T]) -> tuple[Sequence[T], float]:
     """What is new, and how long to wait for a signal before looking again."""
     try:
         found, more = look()
@@ -33,7 +32,7 @@ def _goes_on(path: OperationPath, forget_signals: Callable[[], None]) -> bool:
     return not path.services.closed
 
 
-def watch(path: OperationPath, look: Look[T], timeout: float | None = None) -> Generator[T, None, None]:
+def watch[T](path: OperationPath, look: Look[T], timeout: float | None = None) -> Generator[T]:
     """Ends when the engine is closed, or when `timeout` seconds pass with nothing new."""
     woken, last = threading.Event(), monotonic()
     with path.services.store.listening(path.session.open(), woken.set):
@@ -47,19 +46,17 @@ def watch(path: OperationPath, look: Look[T], timeout: float | None = None) -> G
             woken.wait(patience if timeout is None else min(patience, max(0, last + timeout - monotonic())))
 
 
-async def watch_async(
+async def watch_async[T](
     path: OperationPath,
     look: Look[T],
     *,
     pause: float = 0,
     share_wake: Callable[[Callable[[], None]], None] = lambda wake: None,
-) -> AsyncGenerator[T, None]:
+) -> AsyncGenerator[T]:
     """`pause` is the least time between two looks, so that a burst of writes costs a few.
 
     `share_wake` is given a function that makes it look again.
     """
-    import asyncio
-
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
 
     def wake() -> None:

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from todo_engine.domain.errors import TodoEngineError
@@ -13,7 +12,6 @@ from todo_engine.runtime.services import Services
 from todo_engine.runtime.sign_in import claimed_enterprise, enterprise_of_code, read_token
 from todo_engine.store.interface import WRITERS_AT_THE_LOCK
 
-T = TypeVar("T")
 THREADS = 6
 
 
@@ -25,7 +23,7 @@ class WriteThreads:
         self._threads = ThreadPoolExecutor(THREADS, "todo-engine-write")
         self._shares: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def run(self, credential: str, work: Callable[[], T]) -> T:
+    async def run[T](self, credential: str, work: Callable[[], T]) -> T:
         """`credential` is the caller's API key, sign-in token or code, which `work` has yet to check."""
         loop, owner = asyncio.get_running_loop(), None
         if credential:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol
 
 from todo_engine.domain.enterprises import EnterpriseRecord
 from todo_engine.domain.query import Condition, Matches
 from todo_engine.domain.records import Record
 from todo_engine.domain.words import Words
 
-R = TypeVar("R", bound=Record)
 # One holds the enterprise's lock and one waits for it. More would only take threads and connections.
 WRITERS_AT_THE_LOCK = 2
 
@@ -24,7 +23,7 @@ class Transaction(Protocol):
     def enterprise(self) -> EnterpriseRecord:
         """The enterprise, as the transaction found or last updated it."""
 
-    def find(
+    def find[R: Record](
         self,
         kind: type[R],
         *where: Condition,
@@ -132,11 +131,11 @@ class ProjectStore(ABC):
         """
 
     @abstractmethod
-    def batch(self, enterprise: int) -> AbstractContextManager["ProjectStore"]:
+    def batch(self, enterprise: int) -> AbstractContextManager[ProjectStore]:
         """A store whose transactions are all part of one write, each undone alone if it fails."""
 
     @abstractmethod
-    def joined(self, connection: object) -> "ProjectStore":
+    def joined(self, connection: object) -> ProjectStore:
         """A store whose transactions are part of the one that the caller has open on `connection`."""
 
     @abstractmethod

@@ -168,7 +168,7 @@ def time_or_age(text: str, name: str, now: datetime) -> datetime:
         if age := _AGE.fullmatch(text.strip().lower()):
             return now - timedelta(**{_AGE_UNITS[age[2]]: float(age[1])})
         return moment(text.strip())
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InvalidError(
             f"{quoted(text)} is not a valid {name}.",
             "Give a time such as 2027-03-31T14:00:00Z, a date, or an age such as 30m, 24h or 7d.",

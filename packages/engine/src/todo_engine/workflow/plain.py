@@ -1,7 +1,7 @@
 """Create, get, update, list and delete, once for every plain entity."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, Generic, TypeVar, cast
+from typing import Annotated, Any, cast
 
 from attrs import evolve, fields_dict, frozen
 
@@ -23,18 +23,13 @@ from todo_engine.workflow.item_fields import is_none
 from todo_engine.workflow.progress import progress_of
 from todo_engine.workflow.propagation import Propagation
 
-P = TypeVar("P", bound=PlainRecord)
-T = TypeVar("T")
-Row = TypeVar("Row")
-View = TypeVar("View")
-
 
 class Revised(WriteCall, total=False):
     expected_revision: Annotated[Name | None, "Refuse if its revision is no longer this."]
 
 
 @frozen
-class Plain(Generic[P, Row, View]):
+class Plain[P: PlainRecord, Row, View]:
     kind: type[P]
     row: type[Row]
     view: type[View]
@@ -99,7 +94,7 @@ class Plain(Generic[P, Row, View]):
     def rows(self, work: Work, records: Sequence[P]) -> Sequence[Row]:
         return self._all(work, self.row, records)
 
-    def _all(
+    def _all[T](
         self, work: Work, view: type[T], records: Sequence[P], details: Mapping[str, Any] | None = None
     ) -> Sequence[T]:
         extras: Sequence[Mapping[str, Any]] = [details or {}] * len(records)
@@ -111,7 +106,7 @@ class Plain(Generic[P, Row, View]):
         return work.show.all(view, records, extras)
 
 
-def save_plain(work: Work, old: P | None, new: P, action: str | None) -> P:
+def save_plain[P: PlainRecord](work: Work, old: P | None, new: P, action: str | None) -> P:
     kind, new = new.KIND, evolve(new, name_key=name_key(new.label))
     if new.project is None and work.identity.projects is not None:
         raise ForbiddenError(

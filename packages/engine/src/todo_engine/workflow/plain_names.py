@@ -1,7 +1,5 @@
 """Finding a sprint, milestone, release or document by the name that a person gives it."""
 
-from typing import TypeVar
-
 from todo_engine.domain.errors import MOST_CHOICES_SHOWN, InvalidError, NotFoundError, choices_hint, quoted
 from todo_engine.domain.items import LIVE
 from todo_engine.domain.members import name_key
@@ -9,8 +7,6 @@ from todo_engine.domain.planning import CURRENT, DocumentRecord, PlainRecord, Re
 from todo_engine.domain.query import AnyOf, Condition, equal, one_of
 from todo_engine.domain.records import as_uuid
 from todo_engine.runtime.work import Work
-
-P = TypeVar("P", bound=PlainRecord)
 
 
 def within(work: Work, kind: type[PlainRecord], project: int | None) -> list[Condition]:
@@ -22,7 +18,7 @@ def within(work: Work, kind: type[PlainRecord], project: int | None) -> list[Con
     return [LIVE, one_of("project", [*projects, *([None] if kind is DocumentRecord else [])])]
 
 
-def find_in_project(work: Work, kind: type[P], name: str, project: int | None) -> P:
+def find_in_project[P: PlainRecord](work: Work, kind: type[P], name: str, project: int | None) -> P:
     found = _named(work, kind, name, project)
     if not found:
         place = "" if project is None else f" in {work.roster.projects[project].key}"
@@ -45,7 +41,7 @@ def find_in_project(work: Work, kind: type[P], name: str, project: int | None) -
     return found[0]
 
 
-def find(work: Work, kind: type[P], name: str, *, or_elsewhere: bool) -> P:
+def find[P: PlainRecord](work: Work, kind: type[P], name: str, *, or_elsewhere: bool) -> P:
     """In the project in scope. `or_elsewhere` falls back to the others that the caller may see."""
     project = None if as_uuid(name) or work.focus.project is None else work.focus.project.pk
     if (
@@ -58,7 +54,7 @@ def find(work: Work, kind: type[P], name: str, *, or_elsewhere: bool) -> P:
     return find_in_project(work, kind, name, project)
 
 
-def find_all(work: Work, kind: type[P], name: str, projects: list[int] | None) -> list[P]:
+def find_all[P: PlainRecord](work: Work, kind: type[P], name: str, projects: list[int] | None) -> list[P]:
     """For a filter: each one of that name in the projects that are being listed."""
     found = [
         each
@@ -68,7 +64,7 @@ def find_all(work: Work, kind: type[P], name: str, projects: list[int] | None) -
     return found or [find_in_project(work, kind, name, projects[0] if projects else None)]
 
 
-def _named(work: Work, kind: type[P], name: str, project: int | None) -> list[P]:
+def _named[P: PlainRecord](work: Work, kind: type[P], name: str, project: int | None) -> list[P]:
     matches: Condition = equal("name_key", name_key(name))
     if uuid := as_uuid(name):
         matches = AnyOf((equal("uuid", uuid), matches))

@@ -98,7 +98,7 @@ def search(work: Work, query: str, kinds: Sequence[str], call: PageCall) -> Page
     )
 
 
-def _ranked_outright(index: "_Index", ranks: _Ranks, matches: list[int], after: Place) -> list[Place]:
+def _ranked_outright(index: _Index, ranks: _Ranks, matches: list[int], after: Place) -> list[Place]:
     """Every match is known, so the index is only asked which of them are in a title."""
     rank_of = dict.fromkeys(matches, len(ranks))
     in_any_title = tuple((*group, *ranks.whole_title[0]) for group in ranks.title_starts)
@@ -110,7 +110,7 @@ def _ranked_outright(index: "_Index", ranks: _Ranks, matches: list[int], after: 
     return [(rank, -back) for rank, back in ordered if (rank, back) > (after[0], -after[1])]
 
 
-def _ranked_by_index(index: "_Index", ranks: _Ranks, after: Place, wanted: int) -> list[Place]:
+def _ranked_by_index(index: _Index, ranks: _Ranks, after: Place, wanted: int) -> list[Place]:
     places: list[Place] = []
     for rank, groups in enumerate(ranks, 1):
         if rank >= after[0] and len(places) < wanted:

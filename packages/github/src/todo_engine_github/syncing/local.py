@@ -2,20 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from todo_engine import Comment, NotFoundError, Page, SourceComment, Todo, WorkItem
 from todo_engine_github.syncing.merge import digest, shows, without
 from todo_engine_github.syncing.state import Pair, State
 from todo_engine_github.syncing.tracker import Issue, Step, Values
 
-T = TypeVar("T")
 PAGE = 100
 # A comment that starts with this is never sent. The sync's own do.
 PRIVATE = "[local]"
 
 
-def every(read: Callable[..., Page[T]], **filters: Any) -> Iterator[T]:
+def every[T](read: Callable[..., Page[T]], **filters: Any) -> Iterator[T]:
     page = read(limit=PAGE, **filters)
     yield from page.items
     while page.next_cursor:

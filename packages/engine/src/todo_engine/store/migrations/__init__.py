@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, PrimaryKeyConstraint, String, Table
+lazy from alembic import command
+lazy from alembic.config import Config
 
 from todo_engine.store.sql.statements import Statements
 
@@ -36,9 +38,6 @@ def _create(connection: Connection, statements: Statements) -> None:
 
 
 def migrate(connection: Connection, schema: str | None, target: str) -> None:
-    from alembic import command
-    from alembic.config import Config
-
     config = Config(attributes={"connection": connection, "schema": schema})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     command.upgrade(config, target)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from time import monotonic
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import psycopg
 from psycopg.abc import PQGen
@@ -14,7 +14,6 @@ from sqlalchemy import exc
 
 from todo_engine.store.postgres.notifications import is_behind_pooler
 
-T = TypeVar("T")
 # A balancer may send the question to a replica, which knows nothing of the primary's processes.
 IS_WORKING = """
     SELECT pg_is_in_recovery() OR EXISTS (
@@ -40,10 +39,10 @@ class _TimedConnection(psycopg.Connection[Any]):
         connection._options, connection._quiet_seconds = options, timeout_from_conninfo(options)
         return connection
 
-    def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
+    def wait[T](self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
         return super().wait(self._timed(gen), *args, **kwargs)
 
-    def _timed(self, steps: PQGen[T]) -> PQGen[T]:
+    def _timed[T](self, steps: PQGen[T]) -> PQGen[T]:
         try:
             wanted = next(steps)
             while True:

@@ -40,7 +40,7 @@ class Relay:
             self._jobs[0].result()
             self._jobs.popleft()
 
-    def __enter__(self) -> "Relay":
+    def __enter__(self) -> Relay:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:

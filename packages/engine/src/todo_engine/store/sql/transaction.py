@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, S
 from contextlib import ExitStack
 from functools import cached_property, partial
 from operator import itemgetter
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from attrs import fields_dict
 from sqlalchemy import Connection, Executable, Table
@@ -23,7 +23,6 @@ from todo_engine.store.sql.statements import Statements
 
 # From this many rows on, the driver's way to load in bulk is the faster.
 BULK = 50
-R = TypeVar("R", bound=Record)
 
 
 @per_class
@@ -31,7 +30,7 @@ def _field_names(kind: type[Record]) -> tuple[str, ...]:
     return tuple(fields_dict(kind))
 
 
-def _records(kind: type[R], rows: Iterable[Sequence[Any]]) -> list[R]:
+def _records[R: Record](kind: type[R], rows: Iterable[Sequence[Any]]) -> list[R]:
     names, records = _field_names(kind), []
     for row in rows:
         # A row has every field, so the constructor would only cost time.
@@ -101,7 +100,7 @@ class SqlTransaction:
         shape, values = self._statements.split(kind, where, self.tenant)
         return self._execute(self._statements.built(verb, kind, shape, *details), values | extra)
 
-    def find(
+    def find[R: Record](
         self,
         kind: type[R],
         *where: Condition,
