@@ -2,10 +2,8 @@
 
 import gc
 import os
-import re
 
 import pytest
-from coverage import Coverage
 from hypothesis import HealthCheck, settings
 
 from tests.support import postgres
@@ -13,11 +11,6 @@ from tests.support.acme import Acme, open_engine
 from tests.support.clock import Clock
 
 NO_POSTGRES = "no PostgreSQL"
-# Measuring coverage slows a test by two thirds. Other tests cover the lines of these.
-LONG_TESTS = re.compile(
-    r"^tests/(docs|faults|releases)/"
-    r"|_(the_model|concurrency|convergence|draining|every_page|isolation|large_graphs|scaling)\.py"
-)
 
 settings.register_profile("default", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 settings.register_profile("explore", settings.get_profile("default"), derandomize=False, max_examples=2_000)
@@ -38,30 +31,11 @@ def own_home(tmp_path, monkeypatch):
     return home
 
 
-def leave_children_untraced():
-    """The processes that tests start spend most of their time on imports."""
-    os.environ.pop("COVERAGE_PROCESS_CONFIG", None)
-
-
 def pytest_collection_finish():
     # The collector would walk every imported module and collected test again and again.
     gc.freeze()
-    leave_children_untraced()
-
-
-@pytest.fixture(autouse=True)
-def untraced(request):
-    """Leaves the long tests out of coverage, and the SQLite run of a test that also runs on PostgreSQL."""
-    test, measuring = request.node, Coverage.current()
-    is_long = test.get_closest_marker("hypothesis") or LONG_TESTS.search(test.nodeid)
-    is_twin = hasattr(test, "callspec") and test.callspec.params.get("store_kind") == "sqlite"
-    if not (measuring and (is_long or is_twin)):
-        yield
-        return
-    measuring.stop()
-    yield
-    measuring.start()
-    leave_children_untraced()
+    # The processes that tests start are left untraced: they spend most of their time on imports.
+    os.environ.pop("COVERAGE_PROCESS_CONFIG", None)
 
 
 @pytest.fixture(scope="session")

@@ -57,7 +57,8 @@ def test_a_token_that_is_altered_expired_or_signed_out_is_refused(engine, acme, 
     token, ended = token_of(acme, "bob"), token_of(acme, "bob")
     claims = jwt.decode(token, options={"verify_signature": False})
     engine.browser.sign_out(ended)
-    for bad in (jwt.encode(claims, "x" * 32), jwt.encode(claims, None, "none"), "", "a.b.c", ended):
+    forged = jwt.encode(claims, jwt.Key.load("x" * 32, "HS256"), "HS256")
+    for bad in (forged, jwt.encode(claims, None, "none"), "", "a.b.c", ended):
         with pytest.raises(UnauthorizedError, match="not signed in"):
             engine.browser.signed_in(bad).project.list()
     assert b'"signing_secret":""' in exported(todo)[1]

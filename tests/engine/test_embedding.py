@@ -214,6 +214,9 @@ class TestJoiningATransaction:
             TodoEngine.open(create_async_engine(app_database.url))
 
 
+forks = pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+
+
 def in_child(action):
     """Forks, and gives a function that waits for the child and says whether `action` held there."""
     if pid := os.fork():
@@ -225,7 +228,7 @@ def in_child(action):
         os._exit(2)
 
 
-@pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+@forks
 class TestForking:
     def test_children_get_their_own_answers_and_keep_their_writes(self, empty_url):
         engine = TodoEngine.open(empty_url)
@@ -272,6 +275,7 @@ def test_a_scope_that_was_rolled_back_never_becomes_another_item(acme, todo):
         todo.task.create(title="Under what?")
 
 
+@forks
 def test_after_a_full_disk_nothing_of_a_transaction_is_kept(tmp_path):
     with TodoEngine.open(f"sqlite:///{tmp_path}/todo.db") as engine:
         todo = Acme.create(engine).connect()

@@ -90,7 +90,7 @@ class GitHubIssues:
 
     def _send(self, method: str, rest: str, body: Json | None = None) -> Any:
         reply = self._api.write(method, self._repository.path(rest), body)
-        if reply.status_code in (httpx2.codes.BAD_REQUEST, httpx2.codes.UNPROCESSABLE_ENTITY):
+        if reply.status_code in (httpx2.codes.BAD_REQUEST, httpx2.codes.UNPROCESSABLE_CONTENT):
             raise RefusedError(self._api.complaint(reply))
         # What was to be removed is not there. If that hides a lack of rights, the next pull brings it back.
         if method == "DELETE" and reply.status_code == httpx2.codes.NOT_FOUND:

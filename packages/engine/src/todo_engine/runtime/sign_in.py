@@ -143,7 +143,7 @@ def issue_token(
         "session": key,
         "exp": services.now() + TOKEN_LIFETIME,
     }
-    return jwt.encode(claims, enterprise.signing_secret, ALGORITHM)
+    return jwt.encode(claims, jwt.Key.load(enterprise.signing_secret, ALGORITHM), ALGORITHM)
 
 
 def _named_enterprise(token: str) -> str:
@@ -165,7 +165,9 @@ def read_token(services: Services, token: str) -> Claims:
     enterprise, secret = _enterprise(services, name)
     try:
         # The engine's clock decides, as it does for everything else.
-        claims = jwt.decode(token, secret, [ALGORITHM], options={"verify_exp": False})
+        claims = jwt.decode(
+            token, jwt.Key.load(secret, ALGORITHM), [ALGORITHM], options={"verify_exp": False}
+        )
     except jwt.PyJWTError, KeyError, ValueError:
         raise not_signed_in() from None
     if claims["exp"] <= services.now().timestamp():
