@@ -119,6 +119,8 @@ class Cases:
             "task_list common word": lambda: {"text": COMMON_WORD},
             "task_list no match": lambda: {"type": "epic", "assignee": "none"},
             "task_list updated": lambda: {"updated_since": "2d", "sort": "-updated"},
+            "task_list none updated": lambda: {"updated_since": "2099-01-01"},
+            "task_list none due": lambda: {"due_before": "2000-01-01"},
             "work_item_list": lambda: {"level": "work"},
             "work_item_list children": lambda: {"parent": self.existing(type="story")},
             "task_list sprint": lambda: {"sprint": "current"},

@@ -17,7 +17,7 @@ def backlog(todo, agent, clock):
     todo.task.create(
         title="Shipped", status="done", assignee="me", due_date="2027-02-01", description="日本語の検索"
     )
-    todo.task.delete(id=todo.task.create(title="Gone").id)
+    todo.task.delete(id=todo.task.create(title="Gone", due_date="2027-02-01").id)
     clock.advance(days=2)
     agent.task.create(title="Running", status="in_progress", labels=["API"])
 
@@ -45,6 +45,10 @@ def test_each_filter_keeps_what_it_names(todo):
         ({"updated_since": "24h"}, ["Running"]),
         ({"updated_since": "2027-03-02"}, ["Running"]),
         ({"due_before": "2027-03-01"}, ["Shipped"]),
+        ({"due_before": "2027-03-01", "status": "todo"}, []),
+        ({"due_before": "2027-03-01", "updated_since": "24h"}, []),
+        ({"due_before": "2027-03-01", "deleted": True}, ["Gone"]),
+        ({"updated_since": "7d", "deleted": True}, ["Gone"]),
         ({"claimed_by": "alice"}, ["Running"]),
         ({"creator": "cursor"}, ["Running"]),
         ({"deleted": True}, ["Gone"]),

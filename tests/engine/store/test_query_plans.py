@@ -1,6 +1,7 @@
-"""A call reads about as many rows as it shows, whichever project PostgreSQL last sampled or planned for."""
+"""A call reads about as many rows as it shows, whatever other projects and enterprises hold."""
 
 from contextlib import contextmanager
+from itertools import combinations
 
 from sqlalchemy import event
 
@@ -26,7 +27,8 @@ CALLS = [
 
 def load(todo, project, size):
     todo.project.create(key=project)
-    items = [SourceItem(fields={"title": f"Task {n}", "labels": ["old"]}) for n in range(size)]
+    fields = {"labels": ["old"], "due_date": "2027-06-01"}
+    items = [SourceItem(fields={"title": f"Task {n}", **fields}) for n in range(size)]
     todo.transfer.load(source=Source(format="test", items=items), project=project)
 
 
@@ -78,3 +80,72 @@ def test_a_small_or_new_project_pays_nothing_for_a_large_one(empty_postgres_url)
                     todo.call(name, arguments)
             most[f"{name} {arguments}"] = max(counts)
     assert {call: rows for call, rows in most.items() if not 0 < rows < FEW_ROWS} == {}
+
+
+FILTERS = {
+    "text": "task",
+    "type": "task",
+    "priority": "medium",
+    "status": "todo",
+    "blocked": False,
+    "ready": True,
+    "creator": "alice",
+    "parent": "none",
+    "updated_since": "2000-01-01",
+    "due_before": "2099-01-01",
+    "deleted": True,
+}
+
+
+@contextmanager
+def counting_steps(path):
+    """Gives an engine, and what says how many hundred instructions SQLite runs for a list."""
+    container, steps = EngineContainer(config={"database_url": f"sqlite:///{path}"}), []
+
+    def count(connection, *_):
+        connection.set_progress_handler(lambda: steps.append(1), 100)
+
+    def cost(todo, **filters):
+        steps.clear()
+        todo.task.list(**filters)
+        return len(steps)
+
+    event.listen(container.database(), "connect", count)
+    with container.engine() as engine:
+        yield engine, cost
+
+
+def test_on_sqlite_an_enterprise_pays_nothing_for_another(tmp_path):
+    pairs = [dict(pair) for pair in combinations(FILTERS.items(), 2)]
+    with counting_steps(tmp_path / "todo.db") as (engine, cost):
+        neighbour, todo = (Acme.create(engine, slug).connect() for slug in ("giant", "acme"))
+        load(todo, "OWN", 30)
+        alone = [cost(todo, scope="acme", limit=1, **each) for each in pairs]
+        load(neighbour, "LARGE", LARGE)
+        beside = [cost(todo, scope="acme", limit=1, **each) for each in pairs]
+    assert max(alone) > 0
+    assert [each for each, was, now in zip(pairs, alone, beside, strict=True) if now > was + 20] == []
+
+
+def test_on_sqlite_a_date_that_few_items_meet_does_not_read_the_others(tmp_path):
+    with counting_steps(tmp_path / "todo.db") as (engine, cost):
+        todo = Acme.create(engine, "acme").connect()
+        load(todo, "LARGE", LARGE)
+        costs = [
+            cost(todo, scope=scope, sort=sort, **date)
+            for date in ({"updated_since": "2099-01-01"}, {"due_before": "2000-01-01"})
+            for scope in ("acme", "LARGE")
+            for sort in ("status", "title")
+        ]
+        assert max(costs) < 20 < cost(todo, scope="LARGE", due_before="2099-01-01")
+
+
+def test_a_date_that_over_a_thousand_items_meet_keeps_to_the_scope(acme, todo):
+    load(todo, "LARGE", 1_010)
+    undated = todo.task.create(title="A task with no date", project="LARGE")
+    elsewhere = todo.task.create(title="A task elsewhere", due_date="2027-01-01")
+    dates = {"due_before": "2099-01-01", "updated_since": "2000-01-01", "sort": "title", "limit": 1}
+    assert todo.task.list(scope=acme.slug, **dates).items[0].id == elsewhere.id
+    page = todo.task.list(scope="LARGE", **dates)
+    assert (page.items[0].title, page.total_is_lower_bound) == ("Task 0", True)
+    assert todo.task.list(id=undated.id, **dates).total == 0

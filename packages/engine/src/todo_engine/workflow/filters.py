@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from todo_engine.domain.errors import InvalidError, quoted
-from todo_engine.domain.items import Item, LinkRecord
+from todo_engine.domain.items import LIVE, Item, LinkRecord
 from todo_engine.domain.planning import DocumentRecord, MilestoneRecord, ReleaseRecord, SprintRecord
 from todo_engine.domain.query import Among, AnyOf, Compare, Condition, Matches, Not, equal, one_of
 from todo_engine.domain.readiness import ready
-from todo_engine.domain.values import EXACT_TOTAL
+from todo_engine.domain.values import EXACT_TOTAL, STATUSES
 from todo_engine.domain.words import (
     DELETED,
     Term,
@@ -52,13 +52,7 @@ def conditions(work: Work, filters: Mapping[str, Any]) -> list[Condition]:
         where += [] if None in holders else [equal("status", "in_progress")]
     if "ready" in filters:
         where.append(ready_now(work) if filters["ready"] else Not(ready_now(work)))
-    if "updated_since" in filters:
-        where.append(
-            Compare("updated_at", ">=", time_or_age(filters["updated_since"], "updated_since", work.now))
-        )
-    if "due_before" in filters:
-        where.append(Compare("due_rank", "<", filters["due_before"]))
-    return where + _indexed(work, filters, projects)
+    return where + _dated(work, filters, projects) + _indexed(work, filters, projects)
 
 
 def _place(work: Work, filters: Mapping[str, Any]) -> tuple[list[Condition], list[int] | None]:
@@ -107,6 +101,26 @@ def _planned(work: Work, filters: Mapping[str, Any], projects: list[int] | None)
             if each.name.casefold() in {name.casefold() for name in spelt if name}
         ]
         where.append(one_of("stage", [*spelt, *alike]))
+    return where
+
+
+def _dated(work: Work, filters: Mapping[str, Any], projects: list[int] | None) -> list[Condition]:
+    """A few matches are named outright, or a list in another order would read every item to find them."""
+
+    def narrowed(*bounds: Condition) -> list[Condition]:
+        # The index is passed over unless the fields before the date are named.
+        where = [one_of("project", work.roster.projects if projects is None else projects), *bounds]
+        found = work.ledger.store.values(Item, ("pk",), *where, limit=EXACT_TOTAL + 1)
+        return [one_of("pk", [pk for (pk,) in found])] if len(found) <= EXACT_TOTAL else where
+
+    where = []
+    if "updated_since" in filters:
+        since = time_or_age(filters["updated_since"], "updated_since", work.now)
+        where += narrowed(Compare("updated_at", ">=", since))
+    if "due_before" in filters:
+        statuses = one_of("status", filters.get("status", STATUSES))
+        presence = Compare("deleted_at", "!=", None) if filters.get("deleted") else LIVE
+        where += narrowed(Compare("due_rank", "<", filters["due_before"]), statuses, presence)
     return where
 
 

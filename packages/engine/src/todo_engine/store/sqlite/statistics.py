@@ -6,12 +6,14 @@ scan the whole tenant. With measured ones, a plan would depend on when they were
 
 from sqlalchemy import Connection
 
-ROWS = 1_000_000
-# The indexes of these alone must win over those of all items, in which they may come last.
-WORKABLE_ROWS = 100_000
+# With few enterprises, it would rather read a table or an index through all of them than seek to one.
+ENTERPRISES, ROWS = 1_000, 1_000_000
+# An index of only these items must win over those of all items, in which they may come last.
+PARTIAL_ROWS = {"workable": 100_000, "deleted_at IS NOT NULL": 10_000}
 # How many values a column has in such a store. Any other is taken to be nearly unique.
 DISTINCT_VALUES = {
-    **dict.fromkeys(("enterprise", "level"), 1),
+    "enterprise": ENTERPRISES,
+    "level": 1,
     **dict.fromkeys(("project", "type", "space"), 2),
     **dict.fromkeys(("status", "priority", "urgency", "due_rank", "waiters", "actor", "acting_for"), 3),
     **dict.fromkeys(("assignee", "stage", "facet"), 200),
@@ -33,7 +35,8 @@ def write_statistics(connection: Connection) -> None:
     )
     for table, index, is_unique, columns, definition in indexes.all():
         # The number of rows, and then how many share each longer prefix of the index.
-        rows = [WORKABLE_ROWS if "workable" in (definition or "") else ROWS]
+        partial = (size for clause, size in PARTIAL_ROWS.items() if clause in (definition or ""))
+        rows = [ENTERPRISES * next(partial, ROWS)]
         for column in columns.split(","):
             rows.append(max(1, rows[-1] // DISTINCT_VALUES.get(column, NEARLY_UNIQUE)))
         statistic = " ".join(map(str, [*rows[:-1], 1] if is_unique else rows))
