@@ -1,8 +1,9 @@
-"""Bulk writes on other threads, so that the database stores one batch while the next is made."""
+"""Bulk writes on another thread, so that the database stores one batch while the next is made."""
 
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from queue import SimpleQueue
 from threading import Thread
 
 # Enough for every table of one batch. More would only fill memory.
@@ -14,26 +15,26 @@ class Relay:
 
     def __init__(self) -> None:
         self._jobs: deque[Future[None]] = deque()
+        self._queue: SimpleQueue[tuple[Callable[[], object], Future[None]] | None] = SimpleQueue()
 
     def add(self, job: Callable[[], object]) -> None:
         self._wait_until(MOST_WAITING)
-        earlier, outcome = list(self._jobs), Future[None]()
+        self._jobs.append(outcome := Future[None]())
+        self._queue.put((job, outcome))
 
-        def run() -> None:
-            wait(earlier)
+    def _work(self) -> None:
+        failure = None
+        while turn := self._queue.get():
+            job, outcome = turn
             if outcome.set_running_or_notify_cancel():
                 try:
-                    for each in earlier:
-                        each.result()
+                    if failure:
+                        raise failure
                     job()
                 except BaseException as error:
-                    outcome.set_exception(error)
+                    outcome.set_exception(failure := error)
                 else:
                     outcome.set_result(None)
-
-        self._jobs.append(outcome)
-        # Not an executor, which takes no more work once the main thread has ended.
-        Thread(target=run, name="todo-engine-bulk").start()
 
     def _wait_until(self, left: int) -> None:
         while len(self._jobs) > left:
@@ -41,6 +42,9 @@ class Relay:
             self._jobs.popleft()
 
     def __enter__(self) -> Relay:
+        # One thread for all jobs, as the C allocator keeps freed memory for each thread. Not an executor,
+        # which takes no more work once the main thread has ended.
+        Thread(target=self._work, name="todo-engine-bulk", daemon=True).start()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -59,5 +63,6 @@ class Relay:
                 self._jobs.clear()
             except BaseException as error:
                 interruption = error
+        self._queue.put(None)
         if interruption:
             raise interruption
