@@ -119,8 +119,7 @@ def _dated(work: Work, filters: Mapping[str, Any], projects: list[int] | None) -
         where += narrowed(Compare("updated_at", ">=", since))
     if "due_before" in filters:
         statuses = one_of("status", filters.get("status", STATUSES))
-        presence = Compare("deleted_at", "!=", None) if filters.get("deleted") else LIVE
-        where += narrowed(Compare("due_rank", "<", filters["due_before"]), statuses, presence)
+        where += narrowed(Compare("due_rank", "<", filters["due_before"]), statuses, live_or_deleted(filters))
     return where
 
 
@@ -171,6 +170,10 @@ def _matching(
     if len(found) <= EXACT_TOTAL:
         return one_of("pk", found)
     return work.ledger.store.suited(Matches(tuple(groups)), found)
+
+
+def live_or_deleted(filters: Mapping[str, Any]) -> Condition:
+    return Compare("deleted_at", "!=", None) if filters.get("deleted") else LIVE
 
 
 def ready_now(work: Work) -> Condition:

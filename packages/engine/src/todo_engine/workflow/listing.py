@@ -7,12 +7,12 @@ from typing import Any, cast
 
 from todo_engine.domain.counts import FACETS, WHOLE_PROJECT, Tally
 from todo_engine.domain.item_views import ItemRow
-from todo_engine.domain.items import LIVE, Item, ItemBrief
+from todo_engine.domain.items import Item, ItemBrief
 from todo_engine.domain.query import Compare, Condition, EachOf, Matches, equal, one_of
 from todo_engine.domain.values import PRIORITIES, STATUS_ORDER, Status
 from todo_engine.runtime.paging import MANY, Page, PageCall, page_size, read_page
 from todo_engine.runtime.work import Work
-from todo_engine.workflow.filters import INDEXED_WITH_WORDS, conditions
+from todo_engine.workflow.filters import INDEXED_WITH_WORDS, conditions, live_or_deleted
 from todo_engine.workflow.showing import whole_items
 
 # Each sort's fields, and the fields that come before them in its index.
@@ -49,7 +49,7 @@ def list_items(work: Work, given: Mapping[str, Any]) -> Page[ItemRow]:
     total = None if counts is None else counts.total()
     if words:
         total = MANY if _are_on(others, INDEXED_WITH_WORDS) else None
-    where.append(Compare("deleted_at", "!=", None) if filters.get("deleted") else LIVE)
+    where.append(live_or_deleted(filters))
     known: dict[str, Any] = {"total": total, "runs": runs}
     if filters.get("full"):
         return read_page(
