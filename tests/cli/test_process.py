@@ -16,6 +16,17 @@ def test_help_does_not_wait_for_imports_that_it_does_not_need(line, module):
     assert (run.returncode, run.stdout[:6]) == (0, "usage:")
 
 
+def test_a_command_that_runs_long_collects_garbage_as_usual():
+    code = (
+        "import gc, todo_engine_cli\n"
+        "usual = gc.get_threshold()\n"
+        "todo_engine_cli.main()\n"
+        "kept = [[] for _ in range(300_000)]\n"
+        "assert (gc.get_threshold(), gc.callbacks) == (usual, [])\n"
+    )
+    subprocess.run([sys.executable, "-c", code, "--help"], capture_output=True, check=True)
+
+
 def test_a_closed_pipe_is_quiet(repo, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     reading, writing = os.pipe()

@@ -21,14 +21,28 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Most of a command's time goes on imports, whose objects are never garbage. The collector would
-    # walk them again and again as they load, and once more on the way out. So its first run is put off
-    # until a short command has ended.
-    gc.set_threshold(250_000)
-    gc.callbacks.append(lambda *_: gc.set_threshold(50_000))
+    _put_off_collecting()
     status = _run(sys.argv[1:])
     gc.freeze()
     return status
+
+
+def _put_off_collecting() -> None:
+    """Most of a command's time goes on imports, whose objects are never garbage.
+
+    The collector would walk them again and again as they load, and once more on the way out. So its first
+    run is put off until a short command has ended. After that it runs as usual, or a server would grow.
+    """
+    usual = gc.get_threshold()
+
+    def resume(phase: str, _: object) -> None:
+        if phase == "stop":
+            gc.callbacks.remove(resume)
+            gc.freeze()
+            gc.set_threshold(*usual)
+
+    gc.set_threshold(250_000)
+    gc.callbacks.append(resume)
 
 
 def _run(argv: Sequence[str]) -> int:
