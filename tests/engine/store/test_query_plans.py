@@ -149,3 +149,22 @@ def test_a_date_that_over_a_thousand_items_meet_keeps_to_the_scope(acme, todo):
     page = todo.task.list(scope="LARGE", **dates)
     assert (page.items[0].title, page.total_is_lower_bound) == ("Task 0", True)
     assert todo.task.list(id=undated.id, **dates).total == 0
+
+
+def test_on_sqlite_a_broad_filter_in_another_order_reads_no_more_as_the_list_grows(tmp_path):
+    broad = [{name: FILTERS[name]} for name in ("creator", "parent", "updated_since", "due_before")]
+    with counting_steps(tmp_path / "todo.db") as (engine, cost):
+        todo, costs = Acme.create(engine, "acme").connect(), []
+        for project, size in (("FIRST", 1_100), ("LARGE", LARGE)):
+            load(todo, project, size)
+            costs.append([cost(todo, scope="acme", sort="title", **each) for each in broad])
+    assert all(now < 1.3 * was for was, now in zip(*costs, strict=True)), costs
+
+
+def test_a_broad_filter_in_another_order_has_the_matches_of_every_project(acme, todo, agent):
+    load(todo, "LARGE", 600)
+    made = [agent.task.create(title=f"Task {n} too", project=("WEB", "LARGE")[n % 2]).id for n in range(5)]
+    filters = {"scope": acme.slug, "creator": "cursor", "sort": "title", "limit": 3}
+    first = todo.task.list(**filters)
+    rest = todo.task.list(**filters, cursor=first.next_cursor)
+    assert ([each.id for each in (*first.items, *rest.items)], first.total) == (made, 5)

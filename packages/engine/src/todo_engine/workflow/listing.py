@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from todo_engine.domain.counts import FACETS, WHOLE_PROJECT, Tally
 from todo_engine.domain.item_views import ItemRow
-from todo_engine.domain.items import Item, ItemBrief
+from todo_engine.domain.items import LIVE, Item, ItemBrief
 from todo_engine.domain.query import Compare, Condition, EachOf, Matches, equal, one_of
 from todo_engine.domain.values import PRIORITIES, STATUS_ORDER, Status
 from todo_engine.runtime.paging import MANY, Page, PageCall, page_size, read_page
@@ -26,6 +26,7 @@ SORTS = {
     "title": (("title", "pk"), ("project",)),
 }
 TALLIED = ("project", "level", "type", "status", "priority", "blocked")
+UNCOUNTED = ("creator", "updated_at", "due_rank")
 MOST_RUNS = 48
 # Sorting this few costs less than reading them in runs.
 FEW = 500
@@ -40,15 +41,15 @@ def list_items(work: Work, given: Mapping[str, Any]) -> Page[ItemRow]:
     order = tuple(f"-{field}" if sort[0] == "-" else field for field in SORTS[sort.lstrip("-")][0])
     words = where[-1] if where and isinstance(where[-1], Matches) else None
     others = where[:-1] if words else where
-    # Each run would gather the matches anew, unless it tests its own rows.
-    counts = None if filters.get("deleted") or (words and not words.by_row) else _counts(work, others)
-    runs = _runs(work, filters, counts, are_exact=not words) if counts and counts.total() > FEW else []
+    counted = [each for each in where if not _is_tested_by_row(each, filters)]
+    counts, are_exact = None if filters.get("deleted") else _counts(work, counted), counted == where
+    runs = _runs(work, filters, counts, are_exact=are_exact) if counts and counts.total() > FEW else []
     if not runs and (counts or "priority" in filters):
         # The indexes have the status before the other filters, and are passed over unless it is named.
         runs = [one_of("status", [each for each in STATUS_ORDER if counts is None or counts[each]])]
-    total = None if counts is None else counts.total()
-    if words:
-        total = MANY if _are_on(others, INDEXED_WITH_WORDS) else None
+    total = counts.total() if counts is not None and are_exact else None
+    if words and _are_on(others, INDEXED_WITH_WORDS):
+        total = MANY
     where.append(live_or_deleted(filters))
     known: dict[str, Any] = {"total": total, "runs": runs}
     if filters.get("full"):
@@ -65,6 +66,16 @@ def list_items(work: Work, given: Mapping[str, Any]) -> Page[ItemRow]:
         whole=Item,
         **known,
     )
+
+
+def _is_tested_by_row(condition: Condition, filters: Mapping[str, Any]) -> bool:
+    """Many items meet it, so each run can test its own rows. The counters then give only an upper bound."""
+    if isinstance(condition, Matches):
+        return condition.by_row
+    # The index by status and priority serves these better in one piece.
+    if filters.get("sort", "status").lstrip("-") == "status" or "priority" in filters:
+        return False
+    return _are_on([condition], UNCOUNTED) or condition in (equal("parent", None), LIVE)
 
 
 def _are_on(where: Sequence[Condition], fields: Sequence[str]) -> bool:
