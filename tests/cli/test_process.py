@@ -9,7 +9,13 @@ import pytest
 PROGRAM = [sys.executable, "-m", "todo_engine_cli"]
 
 
-@pytest.mark.parametrize(("line", "module"), [("--help", "todo_engine"), ("task list --help", "sqlalchemy")])
+@pytest.mark.parametrize(
+    ("line", "module"),
+    [
+        ("--help", "todo_engine"),
+        *(("task list --help", each) for each in ("sqlalchemy", "todo_engine.loading")),
+    ],
+)
 def test_help_does_not_wait_for_imports_that_it_does_not_need(line, module):
     code = f"import sys, todo_engine_cli; todo_engine_cli.main(); sys.exit({module!r} in sys.modules)"
     run = subprocess.run([sys.executable, "-c", code, *line.split()], capture_output=True, text=True)

@@ -3,7 +3,6 @@
 import logging
 
 from todo_engine.catalog import CATALOG, GROUPS, find_operation
-from todo_engine.checking.doctor import Diagnosis
 from todo_engine.client import Todo
 from todo_engine.domain.api_keys import ApiKey
 from todo_engine.domain.enterprises import Enterprise
@@ -36,11 +35,6 @@ from todo_engine.domain.values import (
     Status,
 )
 from todo_engine.engine import TodoEngine
-from todo_engine.loading.plans import AppliedPlan, PlanItem
-from todo_engine.loading.sources import ImportReport, Person, Source, SourceComment, SourceItem, SourceProject
-from todo_engine.resources import RESOURCES
-from todo_engine.resources.resource import Resource
-from todo_engine.resources.subscriptions import Subscriptions
 from todo_engine.runtime.definition import Operation
 from todo_engine.runtime.folder import PIN_FILE, Folder
 from todo_engine.runtime.paging import Page
@@ -49,14 +43,27 @@ from todo_engine.runtime.settings import Settings
 from todo_engine.runtime.sign_in import Membership
 from todo_engine.runtime.write_threads import WriteThreads
 from todo_engine.store.interface import ProjectStore
-from todo_engine.undoing.undo import Undone
-from todo_engine.workflow.forecast import Forecast
-from todo_engine.workflow.reporting import ProjectReport
-from todo_engine.workflow.schedule import Schedule, Scheduled
 from todo_engine.workflow.searching import Hit
 
-# The container imports SQLAlchemy, which reading the catalog should not have to wait for.
+# Most commands need none of these, and the container imports SQLAlchemy.
+lazy from todo_engine.checking.doctor import Diagnosis
 lazy from todo_engine.container import EngineContainer
+lazy from todo_engine.loading.plans import AppliedPlan, PlanItem
+lazy from todo_engine.loading.sources import (
+    ImportReport,
+    Person,
+    Source,
+    SourceComment,
+    SourceItem,
+    SourceProject,
+)
+lazy from todo_engine.resources import RESOURCES
+lazy from todo_engine.resources.resource import Resource
+lazy from todo_engine.resources.subscriptions import Subscriptions
+lazy from todo_engine.undoing.undo import Undone
+lazy from todo_engine.workflow.forecast import Forecast
+lazy from todo_engine.workflow.reporting import ProjectReport
+lazy from todo_engine.workflow.schedule import Schedule, Scheduled
 
 __version__ = "0.1.0"
 __all__ = [

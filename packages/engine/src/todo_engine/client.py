@@ -26,10 +26,10 @@ from todo_engine.operations.sprints import Sprints
 from todo_engine.operations.tasks import Tasks
 from todo_engine.operations.transfers import Transfers
 from todo_engine.operations.work_items import WorkItems
-from todo_engine.resources.completion import Completions
-from todo_engine.resources.reading import read_resource
-from todo_engine.resources.subscriptions import Subscriptions
 from todo_engine.runtime.path import OperationPath
+lazy from todo_engine.resources.completion import Completions
+lazy from todo_engine.resources.reading import read_resource
+lazy from todo_engine.resources.subscriptions import Subscriptions
 
 RENEWALS_PER_LEASE = 4
 

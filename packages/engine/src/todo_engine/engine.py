@@ -7,7 +7,6 @@ from typing import Self
 lazy from sqlalchemy import Engine
 
 from todo_engine.browser import BrowserSignIn
-from todo_engine.checking.doctor import Diagnosis, examine
 from todo_engine.client import Todo
 from todo_engine.domain.errors import TodoEngineError, UnauthorizedError
 from todo_engine.domain.values import Name
@@ -20,6 +19,7 @@ from todo_engine.runtime.sessions import LiveSession
 from todo_engine.runtime.settings import Settings
 from todo_engine.runtime.write_threads import WriteThreads
 from todo_engine.store.interface import ProjectStore
+lazy from todo_engine.checking.doctor import Diagnosis, examine
 lazy from todo_engine.container import EngineContainer
 
 

@@ -22,9 +22,9 @@ from todo_engine.runtime.path import OperationPath
 from todo_engine.runtime.presenter import HIDDEN, named
 from todo_engine.runtime.watching import Look, watch, watch_async
 from todo_engine.runtime.work import Work
-from todo_engine.undoing.items import STATUS_TIMES
-from todo_engine.undoing.undo import Undo, Undone
 from todo_engine.workflow.filters import time_or_age
+lazy from todo_engine.undoing.items import STATUS_TIMES
+lazy from todo_engine.undoing.undo import Undo, Undone
 
 LONGEST_SHOWN_VALUE = 500
 # A correlation id is free text, from a write that the reader may not see.

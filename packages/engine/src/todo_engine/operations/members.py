@@ -22,7 +22,7 @@ from todo_engine.domain.values import DEFAULT_PAGE, LARGEST_PAGE, Line, MemberKi
 from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
 from todo_engine.runtime.enrolment import save_member
 from todo_engine.runtime.paging import Page, PageCall, read_page
-from todo_engine.workflow.inbox import Inbox, inbox
+lazy from todo_engine.workflow.inbox import Inbox, inbox
 
 MemberId = Annotated[Name, "A member's name or alias, or 'me'."]
 ALL_PROJECTS = "*"

@@ -9,18 +9,18 @@ from attrs import evolve, frozen
 from todo_engine.domain.errors import InvalidError
 from todo_engine.domain.planning import MilestoneRow, ReleaseRow, SprintRow
 from todo_engine.domain.values import LARGEST_PAGE, Name
-from todo_engine.loading.plans import AppliedPlan, PlanItem, apply_plan
 from todo_engine.operations.milestones import MILESTONES
 from todo_engine.operations.releases import RELEASES
 from todo_engine.operations.sprints import SPRINTS
 from todo_engine.runtime.arguments import Unread
 from todo_engine.runtime.definition import Group, ReadCall, WriteCall, reads, writes
 from todo_engine.workflow.editing import Editor
-from todo_engine.workflow.forecast import Forecast, forecast
 from todo_engine.workflow.inputs import ClaimNext, InProject
 from todo_engine.workflow.picking import next_task
-from todo_engine.workflow.schedule import MOST_ROWS, Schedule, schedule
 from todo_engine.workflow.selection import Subject, select
+lazy from todo_engine.loading.plans import AppliedPlan, PlanItem, apply_plan
+lazy from todo_engine.workflow.forecast import Forecast, forecast
+lazy from todo_engine.workflow.schedule import MOST_ROWS, Schedule, schedule
 
 
 @frozen(kw_only=True)

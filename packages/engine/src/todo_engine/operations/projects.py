@@ -31,7 +31,7 @@ from todo_engine.workflow.excerpts import excerpts
 from todo_engine.workflow.plain_names import find_in_project, within
 from todo_engine.workflow.progress import LONGEST_SERIES_DAYS
 from todo_engine.workflow.propagation import Propagation
-from todo_engine.workflow.reporting import ProjectReport, report
+lazy from todo_engine.workflow.reporting import ProjectReport, report
 
 SPEC_BUDGET = 32_000
 ProjectId = Annotated[Name | None, "A project key; by default the project in scope."]

@@ -10,14 +10,14 @@ from todo_engine.domain.item_views import WorkItem
 from todo_engine.domain.origins import Bookmark
 from todo_engine.domain.query import AnyOf, equal, one_of
 from todo_engine.domain.values import Name
-from todo_engine.loading.exports import read_export, write_export
-from todo_engine.loading.history import amend_item
-from todo_engine.loading.imports import Progress, import_source
-from todo_engine.loading.restoring import as_source, restore_enterprise
-from todo_engine.loading.sources import ImportReport, Source, SourceComment
 from todo_engine.runtime.arguments import AsGiven, read_text
 from todo_engine.runtime.definition import Group, ReadCall, reads, writes
 from todo_engine.workflow.showing import whole_item
+lazy from todo_engine.loading.exports import read_export, write_export
+lazy from todo_engine.loading.history import amend_item
+lazy from todo_engine.loading.imports import Progress, import_source
+lazy from todo_engine.loading.restoring import as_source, restore_enterprise
+lazy from todo_engine.loading.sources import ImportReport, Source, SourceComment
 
 
 @contextmanager
