@@ -122,3 +122,15 @@ def test_resources_read_through_the_same_operations(todo):
 def test_no_ids_match_nothing_and_no_labels_are_no_filter(todo):
     todo.task.create(title="One")
     assert (todo.task.list(id=[]).total, todo.task.list(labels=[], status="").total) == (0, 1)
+
+
+@pytest.mark.parametrize("sort", ["status", "-title"])
+def test_a_cursor_holds_when_one_match_is_left(todo, sort):
+    for narrow in ({"due_before": "2099-01-01"}, {"updated_since": "1h"}, {"labels": "ui"}, {"text": "same"}):
+        made = {todo.task.create(title="Same", due_date="2027-01-01", labels=["ui"]).id for _ in range(3)}
+        query = {"limit": 2, "sort": sort, **narrow}
+        page = todo.task.list(**query)
+        for each in page.items:
+            made.remove(todo.task.delete(id=each.id).id)
+        assert {each.id for each in todo.task.list(**query, cursor=page.next_cursor).items} == made, narrow
+        todo.task.delete(id=made.pop())

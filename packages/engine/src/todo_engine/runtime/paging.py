@@ -65,7 +65,8 @@ def read_page[R: Record, T](
     `whole` is the record that has the sort fields which `kind` lacks.
     """
     # A field that has one value says nothing of the order, and would keep a cursor from using the index.
-    pinned = {each.field for each in where if isinstance(each, Compare) and each.operator == "="}
+    # The pk stays: a filter that names its few matches may have several on one page, and one on the next.
+    pinned = {each.field for each in where if isinstance(each, Compare) and each.operator == "="} - {"pk"}
     order = tuple(field for field in order if field.lstrip("-") not in pinned) or order
     size, cursor, offset = page_size(call), call.get("cursor"), call.get("offset") or 0
     after = [] if cursor is None else [After(order, _position(str(cursor), whole or kind, order))]
