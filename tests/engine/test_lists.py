@@ -1,6 +1,6 @@
 import pytest
 
-from todo_engine import InvalidError, NotFoundError, WorkItem
+from todo_engine import InvalidError, NotFoundError, Source, SourceItem, WorkItem
 
 
 def titles(page):
@@ -86,9 +86,8 @@ def test_a_cursor_neither_skips_nor_repeats_while_others_write(todo, sort):
 
 
 def test_a_page_has_25_rows_by_default_and_100_at_most_and_counts_to_1000(todo):
-    with todo.transaction():
-        for _ in range(1_002):
-            todo.task.create(title="One of many")
+    items = [SourceItem(id=str(n), fields={"title": "One of many"}) for n in range(1, 1_003)]
+    todo.transfer.load(source=Source(format="test", items=items))
     assert len(todo.task.list().items) == 25
     large = todo.task.list(limit=5_000)
     assert (len(large.items), large.total, large.total_is_lower_bound) == (100, 1_002, False)

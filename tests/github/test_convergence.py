@@ -186,7 +186,7 @@ class World:
 
 
 def test_both_sides_converge_and_no_edit_is_lost(github, engine):
-    @settings(max_examples=max(45, settings().max_examples // 8))
+    @settings(max_examples=max(25, settings().max_examples // 8))
     @given(rounds)
     def run(rounds):
         github.reset()

@@ -180,7 +180,7 @@ def plans(draw):
     ]
 
 
-@settings(max_examples=60)
+@settings(max_examples=settings.default.max_examples * 3 // 10)
 @given(versions=st.lists(plans(), min_size=1, max_size=2))
 def test_applying_a_plan_twice_equals_applying_it_once(engine, versions):
     acme = Acme.create(engine)

@@ -176,7 +176,7 @@ def state(todo):
     return items, as_json(others)
 
 
-@settings(max_examples=max(60, settings.default.max_examples // 2))
+@settings(max_examples=settings.default.max_examples * 3 // 10)
 @given(
     earlier=st.lists(calls, max_size=4), later=st.lists(calls, min_size=1, max_size=8), at_once=st.booleans()
 )

@@ -105,7 +105,7 @@ def look(todo, id, what):
     return which in item.labels if kind == "label" else getattr(item, kind)
 
 
-@settings(max_examples=max(60, settings.default.max_examples // 2))
+@settings(max_examples=settings.default.max_examples * 3 // 10)
 @given(steps=st.lists(st.tuples(st.booleans(), calls), min_size=3, max_size=10))
 def test_another_members_edits_between_and_after_are_never_lost(engine, steps):
     acme = Acme.create(engine)

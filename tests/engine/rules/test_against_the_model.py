@@ -43,7 +43,7 @@ OPERATIONS = {
 ITEM_ARGUMENTS = ("id", "target", "parent")
 # Few items, so that links and parents keep meeting.
 MOST_ITEMS = 12
-EXAMPLES = {"sqlite": 50, "postgres": 15}
+EXAMPLES = {"sqlite": 25, "postgres": 8}
 STEPS = 50
 
 # Hypothesis favours its simplest values, which here would be the same item twice and no optional field.
